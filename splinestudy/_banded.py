@@ -14,7 +14,7 @@ from splinestudy._reduction import triangular
 from splinestudy._typing import Array, Columns
 from splinestudy.criteria import UNBOUNDED
 from splinestudy.penalties import Split, differences
-from splinestudy.solver import ALL, Decomposition, Estimate
+from splinestudy.solver import ALL, Decomposition
 
 FEWEST_KNOTS = 400  # with fewer, one SVD is quicker than a search by banded systems
 MOST_SUMS = 4  # a penalty of higher order spreads s² over more digits than there are
@@ -150,7 +150,7 @@ class Banded(Decomposition):
         while len(scored) < wanted.sum():  # a closer look can rule out a minimum for another
             scored = grid[wanted]
             scores = self.score(how.criterion, scored[:, None])
-            minima = how.guard(self, how.criterion, scored, scores)[:, 0]
+            minima = how.guard(self, how, scored, scores)[:, 0]
             for place in np.flatnonzero(wanted)[minima]:
                 wanted[max(place - 1, 0) : place + 2] = True
         return scored
@@ -171,8 +171,8 @@ class Banded(Decomposition):
             return self.dense.coefficients(lam)
         return self._solve(lam[0])[0][self._system.coefficients, None]
 
-    def estimate(self, lam: float) -> Estimate:
-        return self.dense.estimate(lam)
+    def covariance_root(self, lam: float) -> Array:
+        return self.dense.covariance_root(lam)
 
     def _each(self, lam: Array) -> Array:
         return np.reshape([self._sums(value) for value in np.ravel(lam)], (*np.shape(lam), 4))

@@ -1,69 +1,97 @@
-"""A fitted spline's values and standard errors anywhere, and what its bands are made of."""
+"""What a solution says of the curve and its uncertainty, on [0, 1] and for the centred response."""
+
+from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
-from scipy.interpolate import BSpline, PPoly
 from scipy.optimize import brentq
-from scipy.special import stdtr
+from scipy.special import stdtr, stdtrit
 
+from splinestudy._evaluation import BLOCK, evaluate, fine_grid, unit_errors
 from splinestudy._inputs.sample import chunks
 from splinestudy._typing import Array
 from splinestudy.bases import Basis
-from splinestudy.solver import Decomposition, Estimate
+from splinestudy.solver import Decomposition, Solution
 
 KINDS = ("confidence", "simultaneous", "prediction")
+LEAST_RESIDUAL_DF = 0.5  # with less, the estimate of σ collapses and Student's t explodes
 UNDERSMOOTHING = 10  # a tenth of λ leaves about a tenth of the bias
 UNDERSMOOTHING_VARIED = 50  # a penalty that varies along x was fitted to the data, and hides more
-BLOCK = 1024  # points worked on at a time: each needs a value for every basis function
 
 
-def evaluate(basis: Basis, coefficients: Array, u: Array, derivative: int = 0) -> Array:
-    """The spline on [0, 1], continued as a straight line outside."""
-    if coefficients.size == basis.size and _are_many(u, basis):
-        pieces = np.ascontiguousarray(basis.pieces(coefficients)[::-1])
-        return _continued(PPoly(pieces, basis.edges), u, derivative)
-    return _continued(basis.spline(coefficients), u, derivative)
+class Posterior:
+    """One response's curve and its uncertainty. Each rival solution comes with its probability."""
+
+    def __init__(
+        self, solution: Solution, coefficients: Array, rivals: Sequence[tuple[float, Solution]] = ()
+    ) -> None:
+        self.model = solution.model
+        self.basis = solution.model.basis
+        self.coefficients = coefficients[:, 0]
+        self.lam = float(solution.lam[0])
+        self.rss = float(solution.rss[0])
+        self.residual_df = self.model.sample.n - solution.edf[0]
+        self.sigma = np.nan
+        if self.residual_df >= LEAST_RESIDUAL_DF:
+            self.sigma = float(np.sqrt(self.rss / self.residual_df))
+        self._rivals = [(weight, Posterior(rival, rival.coefficients)) for weight, rival in rivals]
+
+    @cached_property
+    def root(self) -> Array:
+        return self.model.covariance_root(self.lam)
+
+    def curve(self, u: Array, derivative: int = 0) -> Array:
+        return evaluate(self.basis, self.coefficients, u, derivative)
+
+    def errors(self, u: Array, derivative: int = 0) -> Array:
+        """Standard errors. A rival adds its own variance, and its distance from this curve."""
+        own = self._own_errors(u, derivative)
+        variance = own**2
+        for weight, rival in self._rivals:
+            apart = rival.curve(u, derivative) - self.curve(u, derivative)
+            variance += weight * (rival.errors(u, derivative) ** 2 + apart**2 - own**2)
+        return np.sqrt(variance)
+
+    def pointwise(self, u: Array, level: float, derivative: int, noise: Array | float = 0) -> Array:
+        """A band's two edges. `noise` is a new observation's variance, as a multiple of σ²."""
+        errors = np.sqrt(self.errors(u, derivative) ** 2 + noise * self.sigma**2)
+        half = stdtrit(self.residual_df, (1 + level) / 2) * errors
+        return self.curve(u, derivative) + np.array([-half, half])
+
+    def simultaneous(self, u: Array, level: float, derivative: int) -> Array:
+        """The edges of a band that holds the whole curve, and the pointwise band too."""
+        coefficients, root = undersmoothed(self.model, self.lam)
+        centre = evaluate(self.basis, coefficients, u, derivative)
+        multiplier = tube_multiplier(self.basis, root, level, self.residual_df, derivative)
+        half = multiplier * self.sigma * unit_errors(self.basis, root, u, derivative)
+        if self._rivals:
+            own = self._own_errors(u, derivative)
+            half *= np.maximum(self.errors(u, derivative) / (own + 1e-300), 1)
+        lower, upper = self.pointwise(u, level, derivative)
+        return np.array([np.minimum(lower, centre - half), np.maximum(upper, centre + half)])
+
+    def draws(self, u: Array, count: int, derivative: int, rng: np.random.Generator) -> Array:
+        """Curves from the posterior, one to a row. Each has its own σ, and its own solution."""
+        weights = [weight for weight, _ in self._rivals]
+        sources = [*(rival for _, rival in self._rivals), self]
+        chosen = rng.choice(len(sources), count, p=[*weights, max(1 - sum(weights), 0)])
+        curves = np.empty((count, len(u)))
+        for place in np.unique(chosen):
+            source = sources[place]
+            rows = np.flatnonzero(chosen == place)
+            df = source.residual_df
+            sigmas = source.sigma * np.sqrt(df / rng.chisquare(df, len(rows)))
+            shocks = rng.standard_normal((source.root.shape[1], len(rows))) * sigmas
+            coefficients = source.coefficients[:, None] + source.root @ shocks
+            curves[rows] = evaluate(source.basis, coefficients, u, derivative).T
+        return curves
+
+    def _own_errors(self, u: Array, derivative: int) -> Array:
+        return self.sigma * unit_errors(self.basis, self.root, u, derivative)
 
 
-def _are_many(u: Array, basis: Basis) -> bool:
-    """Whether to convert to polynomial pieces, whose cost per point hardly grows with the knots."""
-    return len(u) > BLOCK + 10 * basis.size
-
-
-def _continued(spline: BSpline | PPoly, u: Array, derivative: int) -> Array:
-    values = spline(u, derivative)
-    outside = np.flatnonzero((u < 0) | (u > 1))
-    if not len(outside):
-        return values
-    ends = np.clip(u[outside], 0.0, 1.0)
-    values[outside] = spline(ends, derivative) * (derivative < 2)
-    if derivative == 0:
-        values[outside] += (spline(ends, 1).T * (u[outside] - ends)).T
-    return values
-
-
-def fine_grid(basis: Basis) -> Array:
-    """Points on [0, 1] that are close both along the domain and within each interval."""
-    places = np.arange(len(basis.edges))
-    within = np.interp(np.arange(6 * places[-1] + 1) / 6, places, basis.edges)
-    return np.union1d(np.linspace(0, 1, 301), within)
-
-
-def unit_errors(estimate: Estimate, u: Array, derivative: int = 0) -> Array:
-    """The standard errors that σ = 1 would give."""
-    basis = estimate.basis
-    spline = basis.spline(estimate.spread)
-    if _are_many(u, basis):
-        # On one interval, a few columns can stand in for all: QR keeps their sums of squares.
-        roots = np.linalg.qr(basis.pieces(estimate.spread).transpose(1, 2, 0), mode="r")
-        spline = PPoly(np.transpose(roots, (2, 0, 1))[::-1], basis.edges)
-    errors = np.empty(len(u))
-    for rows in chunks(len(u), BLOCK):
-        errors[rows] = np.linalg.norm(_continued(spline, u[rows], derivative), axis=1)
-    return errors
-
-
-def undersmoothed(model: Decomposition, lam: float) -> Estimate:
-    """A rougher fit to build a simultaneous band on, with the spread that noise alone gives it.
+def undersmoothed(model: Decomposition, lam: float) -> tuple[Array, Array]:
+    """A rougher fit's coefficients, and a root of the covariance that noise alone gives them.
 
     The Bayesian errors allow for the bias on average along x. That is too much for a gentle curve
     and too little at a peak, and a promise about every x at once feels both. So we shrink the bias
@@ -72,23 +100,23 @@ def undersmoothed(model: Decomposition, lam: float) -> Estimate:
     factor = UNDERSMOOTHING if model.parts.stiffness is None else UNDERSMOOTHING_VARIED
     # A criterion may flatten a gentle bend into a line. Keep at least half of the first two bends.
     lam = min([lam / factor, *model.s2[:2]])
-    rough = model.estimate(lam)
     kept = np.concatenate([np.ones(model.free), model.kept(np.array(lam))])
-    return rough._replace(spread=rough.spread[:, : len(kept)] * np.sqrt(kept))
+    root = model.covariance_root(lam)[:, : len(kept)] * np.sqrt(kept)
+    return model.coefficients(np.array([lam]))[:, 0], root
 
 
-def simultaneous_multiplier(
-    estimate: Estimate, level: float, residual_df: float, derivative: int = 0
+def tube_multiplier(
+    basis: Basis, root: Array, level: float, residual_df: float, derivative: int = 0
 ) -> float:
     """The multiple of the standard error that holds the whole curve, by the tube formula.
 
     The standardized error at u is the noise projected on a unit vector, which traces a path on a
     sphere as u moves. The longer the path, the more chances the error has to leave the band.
     """
-    u = fine_grid(estimate.basis)
+    u = fine_grid(basis)
     length = 0.0
     for rows in chunks(len(u) - 1, BLOCK):
-        path = evaluate(estimate.basis, estimate.spread, u[rows.start : rows.stop + 1], derivative)
+        path = evaluate(basis, root, u[rows.start : rows.stop + 1], derivative)
         path /= np.linalg.norm(path, axis=1, keepdims=True) + 1e-300
         chords = np.linalg.norm(np.diff(path, axis=0), axis=1)
         length += 2 * np.arcsin(np.minimum(chords / 2, 1)).sum()

@@ -10,7 +10,6 @@ from splinestudy._inputs.options import Options
 from splinestudy._inputs.sample import Sample
 from splinestudy._inputs.values import flag
 from splinestudy.practice import default
-from splinestudy.practice.robust import solve_robustly
 from splinestudy.result import Fit
 from splinestudy.selection import failures
 from splinestudy.solver import Solution
@@ -25,9 +24,6 @@ class CorrelatedResidualsWarning(UserWarning):
 
 def solve(sample: Sample, options: Options) -> list[Solution]:
     """Solutions that between them answer for each of the sample's responses."""
-    if options.robust:
-        responses = map(sample.response, range(sample.y.shape[1]))
-        return [solve_robustly(one, options._replace(robust=False), solve) for one in responses]
     if options.remedies is None:
         return options.choose_knots(sample, options)
     return default.solve(sample, options, options.remedies)
@@ -136,28 +132,13 @@ def fit(
     >>> round(ss.fit(x, y, penalty="difference", knots=12, df=7).edf, 6)
     7.0
     """
+    keywords = dict(locals())
     table = read_table(x, y, weights, domain, flag("periodic", periodic))
-    keywords = {
-        "penalty": penalty,
-        "knots": knots,
-        "candidates": candidates,
-        "placement": placement,
-        "min_width": min_width,
-        "criterion": criterion,
-        "lam": lam,
-        "df": df,
-        "lam_grid": lam_grid,
-        "degree": degree,
-        "order": order,
-        "adaptive": adaptive,
-        "noise": noise,
-        "robust": robust,
-    }
     options = read_options(table.sample, keywords)
     (solution,) = solve(table.sample, options)
     failed, reason = failures(solution, options.smoothness)
     if failed[0]:
         raise ValueError(reason)
-    if solution.findings and solution.findings.warning:
-        warnings.warn(solution.findings.warning, CorrelatedResidualsWarning, stacklevel=2)
-    return Fit(table, options.description, solution)
+    if solution.warning:
+        warnings.warn(solution.warning, CorrelatedResidualsWarning, stacklevel=2)
+    return Fit(table, options, solution)

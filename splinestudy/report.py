@@ -9,11 +9,10 @@ from typing import NamedTuple
 import numpy as np
 
 from splinestudy._inputs.data import Table
-from splinestudy._inputs.options import Description, Smoothness
+from splinestudy.practice.explanation import Explanation
 from splinestudy.practice.robust import played_down
 from splinestudy.practice.verdicts import verdicts
 from splinestudy.selection import STEP, scan_grid
-from splinestudy.solver import Solution
 
 CRITERION_NAMES = {
     "aicc": "AICc", "bic": "BIC", "cv": "CV", "gcv": "GCV", "maic": "mAIC", "reml": "REML",
@@ -53,17 +52,19 @@ class Report(NamedTuple):
         )
 
 
-def describe(table: Table, description: Description, solution: Solution, sigma: float) -> Report:
+def describe(table: Table, solution: Explanation, sigma: float) -> Report:
     """What was fitted, how smooth it came out, and what the default found and did."""
-    penalty, how, _, knots_in_words, _ = description
-    findings = solution.findings
+    penalty = solution.options.penalty
+    how = solution.options.smoothness
+    noise = (solution.working or solution).noise
+    notes = [remedy.note for remedy in solution.remedies.values() if remedy.note]
     asked, kept, lam, edf, score = solution.attempt()
     rows = {
         "rows used": f"{table.sample.n:,} of {table.size:,}",
         "degree": str(penalty.degree),
-        "knots": f"{kept:,} interior, {findings.knots or knots_in_words}",
+        "knots": f"{kept:,} interior, {solution.options.knots_in_words}",
         "penalty": penalty.name,
-        "lambda": f"{lam:.4g}, {_how_chosen(solution, how)}",
+        "lambda": f"{lam:.4g}, {_how_chosen(solution)}",
         "edf": f"{edf:.2f}",
         "sigma": "unknown: the curve interpolates" if np.isnan(sigma) else f"{sigma:.4g}",
         f"{CRITERION_NAMES[how.criterion]} score": f"{score:.6g}",
@@ -73,30 +74,30 @@ def describe(table: Table, description: Description, solution: Solution, sigma: 
     if penalty.name != "truncated":
         rows["penalty"] += f", order {penalty.order}"
     if how.criterion == "maic":
-        rss = solution.model.rss(solution.lam[None])[0, 0]
-        rows["lambda of the penalized likelihood"] = f"{lam / rss:.4g}"
+        rows["lambda of the penalized likelihood"] = f"{lam / solution.rss[0]:.4g}"
     if penalty.periodic:
         rows["period"] = table.sample.axis.length_in_words(1.0)
-    if findings.noise.kinds:
-        rows["noise"] = f"{findings.noise.in_words()}. The fit and its bands allow for this"
-    if findings.notes:
-        rows["remedies"] = "; ".join(findings.notes)
+    if noise.kinds:
+        rows["noise"] = f"{noise.in_words()}. The fit and its bands allow for this"
+    if notes:
+        rows["remedies"] = "; ".join(notes)
     values = {"n": table.sample.n, "knots": kept, "lam": lam, "edf": edf, "sigma": sigma}
-    if findings.robust:
-        rows["outliers"], values["outliers"] = played_down(findings.robust)
+    if solution.shares is not None:
+        rows["outliers"], values["outliers"] = played_down(solution.shares, table.sample)
     values = {name: float(value) for name, value in (values | {"score": score}).items()}
     return Report(f"Penalized spline of {table.labels[1]} on {table.labels[0]}", rows, values)
 
 
-def with_checks(report: Report, table: Table, solution: Solution) -> Report:
+def with_checks(report: Report, solution: Explanation) -> Report:
     """Add checks of the residuals, for the assumptions that the bands rest on."""
-    rows, values = verdicts(solution, table.sample.axis)
+    rows, values = verdicts(solution)
     if "outliers" in report.rows:  # a robust fit has named them, and its pseudo-data hide them
         rows.pop("outliers", None)
     return Report(report.title, report.rows | rows, values | report.values)
 
 
-def _how_chosen(solution: Solution, how: Smoothness) -> str:
+def _how_chosen(solution: Explanation) -> str:
+    how = solution.options.smoothness
     name = CRITERION_NAMES[how.criterion]
     if how.lam is not None:
         return "as given"
@@ -104,10 +105,10 @@ def _how_chosen(solution: Solution, how: Smoothness) -> str:
         return "to reach the df given"
     if how.grid is not None:
         return f"by {name} on the grid given"
-    if solution.findings.robust:
+    if solution.working:
         return f"by {name}, with the outliers pulled in"
     model = solution.model
-    if solution.findings.set_lam:
+    if any(remedy.sets_lam for remedy in solution.remedies.values()):
         return f"by {name}, together with the shape of the penalty"
     nearby = model.score(how.criterion, solution.lam * np.exp([[-STEP], [STEP]]))
     if nearby.min() < solution.score[0] - 1e-4 * max(abs(nearby[0, 0] - nearby[1, 0]), 1e-2):

@@ -11,15 +11,14 @@ from scipy.interpolate import BSpline
 from splinestudy import bands, report
 from splinestudy._inputs.columns import Scale, keep_time_zone, to_floats
 from splinestudy._inputs.data import Table
-from splinestudy._inputs.options import Description
+from splinestudy._inputs.options import Options
 from splinestudy._inputs.values import number, one_of, whole_number
-from splinestudy._posterior import Posterior
 from splinestudy._typing import Array
-from splinestudy.practice.explanation import Findings
+from splinestudy.practice.explanation import Explanation
 from splinestudy.practice.influence import leverages, smoother_matrix
 from splinestudy.practice.linearity import LinearityTest, against_line
 from splinestudy.selection import scan_grid
-from splinestudy.solver import Estimate, Solution
+from splinestudy.solver import Solution
 
 if TYPE_CHECKING:  # the methods import these when called, which keeps `import splinestudy` quick
     import pandas as pd
@@ -62,34 +61,20 @@ class Fit:
     2.0
     """
 
-    def __init__(self, table: Table, description: Description, solution: Solution) -> None:
-        findings = solution.findings or Findings()
+    def __init__(self, table: Table, options: Options, solution: Solution) -> None:
         self._table = table
         self._axis = table.sample.axis
-        self._description = description
-        self._solution = solution._replace(findings=findings)
-        self._smoother = self._posterior = Posterior(solution, findings.rivals)
-        self._smoother_noise = findings.noise
-        self._working = self._solution
-        if robust := findings.robust:  # a weighted fit, with the uncertainty of its pseudo-data
-            self._table = table._replace(sample=robust.sample)
-            self._smoother_noise = robust.noise
-            self._working = robust.working
-            self._posterior = Posterior(
-                robust.working, findings.rivals, self._smoother.coefficients
-            )
+        self._solution = solution = Explanation.of(solution, table.sample, options)
+        self._working = working = solution.working or solution
+        self._posterior = bands.Posterior(working, solution.coefficients, working.rivals)
         self.n = table.sample.n
         self.knots_asked = solution.asked
-        self.noise = findings.noise
-        self.lam = self._smoother.lam
-        self.edf = self._smoother.edf
+        self.noise = working.noise
+        self.lam = float(solution.lam[0])
+        self.edf = float(solution.edf[0])
         self.rss = self._posterior.rss
         self.sigma = self._posterior.sigma
         self.score = float(solution.score[0])
-
-    @property
-    def estimate(self) -> Estimate:
-        return self._smoother.estimate
 
     @property
     def knots(self) -> Any:
@@ -103,20 +88,20 @@ class Fit:
         A robust fit gives its final `weights`, and leaves out the correlation of its noise, which
         serves only its smoothness and its bands.
         """
-        table = self._table
-        name, degree, order, periodic = self._description.penalty
-        parts = self._solution.model.parts
+        solution = self._solution
+        name, degree, order, periodic = solution.options.penalty
+        parts = solution.model.parts
         keywords = {"penalty": name, "knots": self.knots, "degree": degree, "order": order}
         if parts.stiffness is not None:
             keywords = {"penalty": parts}
         keywords["lam"] = self.lam
-        keywords["criterion"] = self._description.smoothness.criterion
-        keywords["noise"] = self._smoother_noise if self._smoother_noise.kinds else "independent"
+        keywords["criterion"] = solution.options.smoothness.criterion
+        keywords["noise"] = solution.noise if solution.noise.kinds else "independent"
         keywords["domain"] = tuple(self._axis.restore(np.array([0.0, 1.0])))
         keywords["periodic"] = periodic
-        if table.sample.weights is not None:
-            weights = table.in_input_order(table.sample.weights * table.mean_weight, 0.0)
-            keywords["weights"] = np.nan_to_num(weights)
+        if solution.sample.weights is not None:
+            weights = solution.sample.weights * self._table.mean_weight
+            keywords["weights"] = np.nan_to_num(self._table.in_input_order(weights, 0.0))
         return keywords
 
     @property
@@ -208,7 +193,7 @@ class Fit:
         line may also plead correlated noise, which ``noise="independent"`` rules out. The null
         distribution is simulated from a fixed seed, and the smallest p-value is 0.0001.
         """
-        return against_line(self._working, self._description.may_correlate)
+        return against_line(self._working)
 
     def to_frame(self, x: Any = None) -> pd.DataFrame:
         """A row for each x, with the `fit`, its `standard_error` and its 95% confidence band.
@@ -245,10 +230,7 @@ class Fit:
     @property
     def leverages(self) -> Array:
         """The diagonal of the smoother matrix, in input order."""
-        sample = self._table.sample
-        return self._table.in_input_order(
-            leverages(self.estimate, sample, self._smoother_noise), 0.0
-        )
+        return self._table.in_input_order(leverages(self._solution), 0.0)
 
     def smoother_matrix(self) -> Array:
         """S, with ŷ = S·y, over the rows used, in input order. At most 10,000 rows."""
@@ -257,9 +239,8 @@ class Fit:
                 f"the smoother matrix is limited to {MAX_MATRIX_ROWS:,} rows, and this fit has "
                 f"{self.n:,}: use leverages for its diagonal"
             )
-        matrix = smoother_matrix(self.estimate, self._table.sample, self._smoother_noise)
         order = self._table.rows.argsort()
-        return matrix[np.ix_(order, order)]
+        return smoother_matrix(self._solution)[np.ix_(order, order)]
 
     @property
     def path(self) -> pd.DataFrame:
@@ -267,7 +248,7 @@ class Fit:
         import pandas as pd
 
         model = self._solution.model
-        how = self._description.smoothness
+        how = self._solution.options.smoothness
         lam = scan_grid(model) if how.grid is None else np.array(how.grid)
         score = model.score(how.criterion, lam[:, None])[:, 0]
         return pd.DataFrame({"lam": lam, "edf": model.edf(lam), "score": score})
@@ -303,7 +284,7 @@ class Fit:
 
         Its `values` are the numbers behind the table.
         """
-        return report.with_checks(self._describe(), self._table, self._working)
+        return report.with_checks(self._describe(), self._working)
 
     def plot(
         self,
@@ -348,7 +329,7 @@ class Fit:
         return self._describe()._repr_html_()
 
     def _describe(self) -> report.Report:
-        return report.describe(self._table, self._description, self._solution, self.sigma)
+        return report.describe(self._table, self._solution, self.sigma)
 
     def _to_unit(self, x: Any) -> Array:
         u = self._axis.read("x", np.ravel(x) if np.ndim(x) > 1 else x)

@@ -5,7 +5,7 @@ for some response.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -36,7 +36,7 @@ def fit_knots(sample: Sample, options: Options, positions: Array) -> Solution:
 def fit_count(sample: Sample, options: Options, count: int) -> Solution:
     """Place this many knots, and fit."""
     positions = sample.remember((options.place, count), lambda: options.place(sample.sites, count))
-    return fit_knots(sample, options, positions)._replace(asked=count)
+    return replace(fit_knots(sample, options, positions), asked=count)
 
 
 def fit_penalty(sample: Sample, options: Options, parts: Split) -> Solution:
@@ -63,7 +63,7 @@ class Search:
 
     def run(self, sample: Sample, options: Options) -> list[Solution]:
         """Search for every response at once."""
-        first, *others = options.candidates(sample.sites)
+        first, *others = options.candidates
         tried = [fit_count(sample, options, first)]
         best = tried[0].score
         chosen = np.zeros(len(best), dtype=np.intp)
@@ -110,6 +110,6 @@ def _winners(tried: list[Solution], chosen: Indices) -> list[Solution]:
     """The solutions that some response chose. Of the others only the scores are kept."""
     attempts = tuple(solution.attempt() for solution in tried)
     return [
-        tried[place]._replace(columns=np.flatnonzero(chosen == place), attempts=attempts)
+        replace(tried[place], columns=np.flatnonzero(chosen == place), attempts=attempts)
         for place in np.unique(chosen)
     ]

@@ -48,7 +48,7 @@ def lowest_minimum(model: Decomposition, how: Smoothness) -> tuple[Array, Array]
     """
     grid = model.shortlist(scan_grid(model), how)
     scores = model.score(how.criterion, grid[:, None])
-    at, columns = np.nonzero(how.guard(model, how.criterion, grid, scores))
+    at, columns = np.nonzero(how.guard(model, how, grid, scores))
     log_lam = np.log(grid[at])
 
     # Refine by parabolas through ever closer points.

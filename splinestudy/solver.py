@@ -1,7 +1,8 @@
 """One decomposition, then any λ and any number of responses."""
 
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -11,18 +12,9 @@ from splinestudy._inputs.options import Smoothness
 from splinestudy._inputs.sample import Sample, column_products
 from splinestudy._reduction import Reduced, reduce_rows, worth_reducing
 from splinestudy._typing import Array, Columns
-from splinestudy.bases import Basis
 from splinestudy.penalties import Split
 
 ALL = slice(None)
-
-
-class Estimate(NamedTuple):
-    """A spline on [0, 1] for the centred response, with its uncertainty."""
-
-    basis: Basis
-    coefficients: Array
-    spread: Array  # σ²·spread·spreadᵀ is the covariance of the coefficients
 
 
 class Decomposition:
@@ -139,15 +131,14 @@ class Decomposition:
         shrunk = self.z[:, columns] * (self.s[:, None] / (self.s2[:, None] + lam))
         return self._directions[:, : self.rank] @ np.concatenate([self.z_free[:, columns], shrunk])
 
-    def estimate(self, lam: float) -> Estimate:
-        """The first response's fit at this λ, with its Bayesian covariance."""
+    def covariance_root(self, lam: float) -> Array:
+        """The Bayesian covariance of the coefficients is σ²·root·rootᵀ."""
         # At λ = 0 a direction that the data miss has infinite variance. Keep it merely huge.
         unseen = lam or 1e-16 * self.s2.max(initial=1.0)
         precision = np.full(self._directions.shape[1], unseen)
         precision[: self.free] = 1.0
         precision[self.free : self.rank] = self.s2 + lam
-        coefficients = self.coefficients(np.array([lam]))[:, 0]
-        return Estimate(self.basis, coefficients, self._directions / np.sqrt(precision))
+        return self._directions / np.sqrt(precision)
 
     def components(self, rows: slice = ALL) -> Array:
         """The orthonormal components at these rows of the sorted data, the free ones first."""
@@ -192,16 +183,29 @@ class Attempt(NamedTuple):
     score: float
 
 
-class Solution(NamedTuple):
+@dataclass(eq=False)
+class Solution:
     """A model, with a λ and a score for each response. An infinite score is a failure."""
 
     model: Decomposition
     lam: Array
     score: Array
     asked: int  # knots, before the placement dropped any
-    columns: Columns = ALL  # the responses for which this model is the answer
+    columns: Columns = field(default_factory=lambda: ALL)  # the responses that it answers for
     attempts: tuple[Attempt, ...] = ()
-    findings: Any = None  # what the default's checks found, if they found anything
+    warning: str = ""
+
+    @property
+    def edf(self) -> Array:
+        return self.model.edf(self.lam)
+
+    @property
+    def rss(self) -> Array:
+        return self.model.rss(self.lam[None])[0]
+
+    @property
+    def coefficients(self) -> Array:
+        return self.model.coefficients(self.lam)
 
     def attempt(self) -> Attempt:
         """This solution as a row of a search's record."""

@@ -129,7 +129,7 @@ def test_one_penalty_gives_the_average_of_several_fits():
         fits.append(design @ np.linalg.solve(design.T @ design + ridge, design.T @ y))
     model = make_family(100).model
     blend = Decomposition(model.sample, adaptive.penalty_for(model, np.hstack(spreads)))
-    fitted = model.reduced.design @ blend.estimate(1.0).coefficients
+    fitted = model.reduced.design @ blend.coefficients(np.ones(1))[:, 0]
     assert_allclose(fitted, np.average(fits, axis=0, weights=weights), atol=1e-7)
 
 

@@ -5,6 +5,7 @@ from scipy import stats
 
 import splinestudy as ss
 from splinestudy import bands
+from splinestudy._evaluation import unit_errors
 from splinestudy.studies import curves
 
 X = np.linspace(0, 1, 60)
@@ -52,35 +53,41 @@ def test_each_band_keeps_its_promise(curve, n, weighted):
 @pytest.mark.parametrize(("df", "level"), [(2, 0.95), (6, 0.95), (25, 0.95), (10, 0.99)])
 def test_the_tube_formula_matches_simulation(df, level):
     fit, rng = ss.fit(X, Y, df=df), np.random.default_rng(0)
-    rough = bands.undersmoothed(fit._solution.model, fit.lam)
-    path = rough.basis.design(GRID) @ rough.spread
+    model = fit._solution.model
+    root = bands.undersmoothed(model, fit.lam)[1]
+    path = model.basis.design(GRID) @ root
     path /= np.linalg.norm(path, axis=1, keepdims=True)
     worst = np.abs(rng.standard_normal((20_000, path.shape[1])) @ path.T).max(axis=1)
     worst /= np.sqrt(rng.chisquare(50, len(worst)) / 50)
-    missed = np.mean(worst > bands.simultaneous_multiplier(rough, level, 50))
+    missed = np.mean(worst > bands.tube_multiplier(model.basis, root, level, 50))
     # The formula counts crossings, and one curve may cross twice, so it errs on the safe side.
     assert 0.7 < missed / (1 - level) < 1.15
 
 
 def test_a_line_that_fills_its_circle_needs_scheffes_multiplier():
     # Two coefficients on a vast domain: the path is half a circle, and the formula nearly exact.
-    estimate = ss.fit(X, Y, degree=1, knots=0, lam=0, domain=(-1e3, 1e3)).estimate
+    line = ss.fit(X, Y, degree=1, knots=0, lam=0, domain=(-1e3, 1e3))._posterior
     scheffe = np.sqrt(2 * stats.f.ppf(0.95, 2, 58))
-    assert scheffe < bands.simultaneous_multiplier(estimate, 0.95, 58) < 1.05 * scheffe
+    assert scheffe < bands.tube_multiplier(line.basis, line.root, 0.95, 58) < 1.05 * scheffe
 
 
 def test_the_undersmoothed_fit_has_the_errors_of_its_smoother_matrix():
     fit = ss.fit(X, Y)
-    rough, refit = bands.undersmoothed(fit._solution.model, fit.lam), ss.fit(X, Y, lam=fit.lam / 10)
-    assert_allclose(bands.evaluate(rough.basis, rough.coefficients, X) + Y.mean(), refit.fitted)
-    assert_allclose(bands.unit_errors(rough, X), np.linalg.norm(refit.smoother_matrix(), axis=1))
+    model, refit = fit._solution.model, ss.fit(X, Y, lam=fit.lam / 10)
+    coefficients, root = bands.undersmoothed(model, fit.lam)
+    design = model.basis.design(X)
+    assert_allclose(design @ coefficients + Y.mean(), refit.fitted)
+    errors = unit_errors(model.basis, root, X)
+    assert_allclose(errors, np.linalg.norm(refit.smoother_matrix(), axis=1))
 
 
 def test_the_path_is_measured_across_blocks(monkeypatch):
-    estimate = ss.fit(X, Y).estimate
-    whole = bands.simultaneous_multiplier(estimate, 0.95, 50)
+    curve = ss.fit(X, Y)._posterior
+    whole = bands.tube_multiplier(curve.basis, curve.root, 0.95, 50)
     monkeypatch.setattr(bands, "BLOCK", 7)
-    assert bands.simultaneous_multiplier(estimate, 0.95, 50) == pytest.approx(whole, rel=1e-12)
+    assert bands.tube_multiplier(curve.basis, curve.root, 0.95, 50) == pytest.approx(
+        whole, rel=1e-12
+    )
 
 
 @pytest.mark.parametrize(
@@ -126,7 +133,7 @@ def test_with_a_huge_lambda_the_bands_are_those_of_linear_regression():
 @pytest.mark.parametrize("derivative", [0, 1, 2])
 def test_derivatives_and_their_errors_match_the_textbook_formula(derivative):
     fit = ss.fit(5 + 20 * X, Y, penalty="derivative", knots=12)
-    basis = fit.estimate.basis
+    basis = ss.bases.bspline_basis((fit.knots - 5) / 20)
     design, rows = basis.design(X), basis.design(GRID, derivative) / 20**derivative
     inverse = np.linalg.inv(design.T @ design + fit.lam * ss.penalties.derivative_penalty(basis))
     x = 5 + 20 * GRID

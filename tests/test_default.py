@@ -313,9 +313,14 @@ def test_a_cycle_and_correlated_noise_are_told_apart():
     fit = ss.fit(days, y)
     assert loss(fit, 10 * np.sin(2 * np.pi * days / 365)) < 1
     assert fit.noise.correlations[0] == pytest.approx(0.7, abs=0.06)
-    # The curve takes up some of the correlation, and the band allows for that.
-    alone = ss.fit(days, y, **fit.keywords)
-    assert fit.standard_error(days).mean() > 1.02 * alone.standard_error(days).mean()
+
+
+def test_the_band_holds_a_cycle_in_correlated_noise():
+    rng, x, held = np.random.default_rng(0), np.linspace(0, 1, 600), []
+    truth = np.sin(130 * x)
+    for _ in range(20):
+        held.append(holds(ss.fit(x, truth + 0.4 * arma(rng, 600, 0.5)).interval(x), truth))
+    assert np.mean(held) > 0.89
 
 
 def test_a_fit_keeps_nothing_of_what_it_discarded():

@@ -1,15 +1,13 @@
 """The keywords of `fit`: their defaults, and an error that names the cause for each misuse."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from splinestudy import knots, searches
-from splinestudy._inputs.options import Description, Options, Penalty, Remedies, Smoothness
+from splinestudy._inputs.options import KnotRule, Options, Penalty, Remedies, Smoothness
 from splinestudy._inputs.sample import Sample
 from splinestudy._inputs.values import flag, number, one_of, several, whole_number
 from splinestudy._typing import Array
@@ -17,9 +15,6 @@ from splinestudy.criteria import CRITERIA
 from splinestudy.penalties import PENALTIES, Split
 from splinestudy.practice.guards import REML, true_minima
 from splinestudy.practice.noise import FEWEST_FOR, KINDS, Noise
-
-if TYPE_CHECKING:
-    from splinestudy._inputs.options import KnotRule
 
 RULES = ("auto", "fixed", "myopic", "full", "all")
 RECIPE = {"penalty", "knots", "placement", "criterion", "lam", "lam_grid"}
@@ -33,8 +28,8 @@ def read_options(sample: Sample, keywords: Given) -> Options:
     if isinstance(given.get("knots"), str) and given["knots"] == "auto":
         del given["knots"]
     penalty = _read_penalty(sample, given)
-    rule, search, in_words = _read_knots(sample, given, penalty)
-    smoothness = _read_smoothness(given, is_search=search is not None)
+    rule, in_words, is_search = _read_knots(sample, given, penalty)
+    smoothness = _read_smoothness(given, is_search)
 
     placement = "quantile" if penalty.name == "derivative" else "equidistant"
     placement = one_of("placement", given.get("placement", placement), knots.PLACEMENTS)
@@ -44,13 +39,10 @@ def read_options(sample: Sample, keywords: Given) -> Options:
             raise ValueError("min_width is used only with placement='modified'")
         place = partial(place, min_width=number("min_width", given["min_width"], 0, 1))
 
-    candidates = _read_candidates(given, is_search=search is not None)
+    candidates = _read_candidates(sample, given, is_search)
     remedies = _read_remedies(sample, given, penalty, smoothness)
-    may_correlate = remedies is not None and remedies.noise in ("auto", "correlated")
     in_words = in_words.format(placement)
-    description = Description(penalty, smoothness, placement, in_words, may_correlate)
-    robust = flag("robust", given.get("robust", False))
-    return Options(penalty, smoothness, rule, place, candidates, description, remedies, robust)
+    return Options(penalty, smoothness, rule, in_words, place, candidates, remedies)
 
 
 def _read_penalty(sample: Sample, given: Given) -> Penalty:
@@ -81,10 +73,8 @@ def _read_penalty(sample: Sample, given: Given) -> Penalty:
     return Penalty(name, degree, order, sample.axis.periodic)
 
 
-def _read_knots(
-    sample: Sample, given: Given, penalty: Penalty
-) -> tuple[KnotRule, searches.Search | None, str]:
-    """The rule that chooses the knots, the search if it is one, and its description."""
+def _read_knots(sample: Sample, given: Given, penalty: Penalty) -> tuple[KnotRule, str, bool]:
+    """The rule that chooses the knots, its description, and whether it is a search."""
     wanted = given.get("knots", "auto")
     if isinstance(given.get("penalty"), Split):
         if "knots" in given:
@@ -92,24 +82,24 @@ def _read_knots(
         parts = given["penalty"]
         if parts.stiffness is None:
             parts = parts._replace(stiffness=np.ones(len(parts.basis.knots) + 1))
-        return _only(searches.fit_penalty, penalty.finish(parts)), None, "the penalty's own"
+        return _only(searches.fit_penalty, penalty.finish(parts)), "the penalty's own", False
     if isinstance(wanted, searches.Search):
-        return wanted.run, wanted, "{}, by the search given"
+        return wanted.run, "{}, by the search given", True
     if isinstance(wanted, str):
         one_of("knots", wanted, RULES, ", a number of knots, or their positions")
         in_words = f"{{}}, by the rule {wanted!r}"
         if wanted in searches.SEARCHES:
-            return searches.SEARCHES[wanted].run, searches.SEARCHES[wanted], in_words
+            return searches.SEARCHES[wanted].run, in_words, True
         if wanted != "all":  # under "auto" the remedies replace this rule
-            return searches.fixed, None, in_words
+            return searches.fixed, in_words, False
         positions = knots.at_every_x(sample.sites)
         _check_limit("knots='all'", len(positions))
-        return _only(searches.fit_knots, positions), None, "one at every x"
+        return _only(searches.fit_knots, positions), "one at every x", False
     if np.iterable(wanted):
         positions = _interior(sample.axis.read("knots", wanted))
-        return _only(searches.fit_knots, positions), None, "as given"
+        return _only(searches.fit_knots, positions), "as given", False
     count = _check_limit("knots", whole_number("knots", wanted, 0))
-    return _only(searches.fit_count, count), None, "{}"
+    return _only(searches.fit_count, count), "{}", False
 
 
 def _only(fit_one: Any, wanted: Any) -> KnotRule:
@@ -117,15 +107,15 @@ def _only(fit_one: Any, wanted: Any) -> KnotRule:
     return lambda sample, options: [fit_one(sample, options, wanted)]
 
 
-def _read_candidates(given: Given, is_search: bool) -> Any:
+def _read_candidates(sample: Sample, given: Given, is_search: bool) -> tuple[int, ...]:
     if "candidates" not in given:
-        return knots.default_candidates if is_search else lambda sites: ()
+        return knots.default_candidates(sample.sites) if is_search else ()
     if not is_search:
         raise ValueError("candidates is used only with knots='myopic' or knots='full'")
     listed = several("candidates", given["candidates"])
     counts = sorted({whole_number("candidates", count, 0) for count in listed})
     _check_limit("candidates", counts[-1])
-    return lambda sites: tuple(counts)
+    return tuple(counts)
 
 
 def _read_smoothness(given: Given, is_search: bool) -> Smoothness:
@@ -172,11 +162,15 @@ def _read_remedies(
             "adaptive=True sets its own derivative penalty by REML: leave out penalty, criterion, "
             "lam, df and lam_grid"
         )
+    robust = flag("robust", given.get("robust", False))
     choose_knots = "knots" not in given and not is_ready_made
     if not choose_knots and not adaptive and noise == "independent":
-        return None
-    choose_shape = not is_recipe and penalty.name == "derivative"
-    return Remedies(choose_knots, choose_knots and how.df is None, choose_shape, noise, adaptive)
+        if not robust:
+            return None
+        noise = Noise()
+    detail = choose_knots and how.df is None
+    shape = not is_recipe and penalty.name == "derivative"
+    return Remedies(choose_knots, detail, shape, noise, adaptive, robust)
 
 
 def _check_limit(name: str, count: int) -> int:

@@ -15,8 +15,8 @@ if TYPE_CHECKING:
     from splinestudy.practice.noise import Noise
     from splinestudy.solver import Decomposition, Solution
 
-    KnotRule = Callable[[Sample, "Options"], list[Solution]]
-    Guard = Callable[[Decomposition, str, Array, Array], Mask]
+KnotRule = Callable[["Sample", "Options"], list["Solution"]]
+Guard = Callable[["Decomposition", "Smoothness", Array, Array], Mask]
 
 
 class Penalty(NamedTuple):
@@ -44,6 +44,7 @@ class Smoothness(NamedTuple):
     lam: float | None = None
     df: float | None = None
     grid: tuple[float, ...] | None = None
+    least_edf: float = 0  # keeps a cycle that the criterion would rather write off as noise
 
 
 class Remedies(NamedTuple):
@@ -54,16 +55,7 @@ class Remedies(NamedTuple):
     shape: bool  # of the penalty along x
     noise: str | Noise
     adaptive: bool | None  # None leaves it to the checks
-
-
-class Description(NamedTuple):
-    """What a `Fit` keeps of its options."""
-
-    penalty: Penalty
-    smoothness: Smoothness
-    placement: str
-    knots: str  # in words
-    may_correlate: bool  # whether the data were left to say if the noise is correlated
+    robust: bool
 
 
 class Options(NamedTuple):
@@ -72,8 +64,7 @@ class Options(NamedTuple):
     penalty: Penalty
     smoothness: Smoothness
     choose_knots: KnotRule
+    knots_in_words: str
     place: Callable[[Sites, int], Array]
-    candidates: Callable[[Sites], tuple[int, ...]]  # the counts that a search may try
-    description: Description
+    candidates: tuple[int, ...]  # the counts that a search may try
     remedies: Remedies | None  # None for a textbook's recipe
-    robust: bool = False

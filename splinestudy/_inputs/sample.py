@@ -1,6 +1,7 @@
 """Clean data as the solver wants them: sorted, with x on [0, 1] and y centred."""
 
 from collections.abc import Callable, Hashable, Iterator
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -67,17 +68,13 @@ class Sample(NamedTuple):
         values = self.weighted(values, rows)
         if not self.correlations:
             return values
-        whitener = self.whitener()
+        matrix = whitener(self.correlations)
         lags = len(self.correlations)
         white = np.zeros(values.shape)
-        white[:lags] = whitener[:lags, :lags] @ values[:lags]
-        for lag, factor in enumerate(whitener[-1, ::-1]):
+        white[:lags] = matrix[:lags, :lags] @ values[:lags]
+        for lag, factor in enumerate(matrix[-1, ::-1]):
             white[lags:] += factor * values[lags - lag : len(values) - lag]
         return white
-
-    def whitener(self) -> Array:
-        """The matrix that whitens a run of p + 1 rows. Its last row serves all later rows too."""
-        return np.linalg.inv(np.linalg.cholesky(toeplitz([1.0, *self.correlations])))
 
     def by_site(self, values: Array) -> Array:
         """The sums of the rows that share an x."""
@@ -98,6 +95,12 @@ def make_sample(u: Array, y: Array, weights: Array | None, axis: Axis) -> Sample
         weights /= weights.mean()
     sites = find_sites(u, 0.0, 1.0)
     return Sample(u, y, weights, sites, axis, means, rounding, np.arange(y.shape[1]))
+
+
+@lru_cache
+def whitener(correlations: tuple[float, ...]) -> Array:
+    """The matrix that whitens a run of p + 1 rows. Its last row serves all later rows too."""
+    return np.linalg.inv(np.linalg.cholesky(toeplitz([1.0, *correlations])))
 
 
 def chunks(rows: int, size: int = CHUNK) -> Iterator[slice]:

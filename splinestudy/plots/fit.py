@@ -9,9 +9,9 @@ from matplotlib.axis import Axis
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
 
+from splinestudy._evaluation import fine_grid
 from splinestudy._inputs.columns import Axis as DataAxis
 from splinestudy._typing import Array
-from splinestudy.bands import fine_grid
 from splinestudy.plots.style import COLORS, axes_or_new
 from splinestudy.practice.residuals import row_residuals
 from splinestudy.report import CRITERION_NAMES
@@ -47,7 +47,8 @@ def draw_knots(ax: Axes, knots: Any, **style: Any) -> Line2D:
 def plot_fit(fit: Fit, ax: Axes | None, band: str | None, color: Any, label: str | None) -> Axes:
     """The data, the curve, a band and the knots. A labelled fit gets one entry in the legend."""
     sample = fit._table.sample
-    u = fine_grid(fit.estimate.basis)
+    basis = fit._solution.model.basis
+    u = fine_grid(basis)
     x = sample.axis.restore(u)
     shown = _on_axis(sample.axis, u)
     y = sample.y[:, 0] + sample.means[0]
@@ -68,7 +69,7 @@ def plot_fit(fit: Fit, ax: Axes | None, band: str | None, color: Any, label: str
         reach = np.ptp(y)
         if is_alone and reach and np.ptp(edges) > 10 * reach:
             ax.set_ylim(y.min() - reach, y.max() + reach)
-    knots = _on_axis(sample.axis, fit.estimate.basis.knots)
+    knots = _on_axis(sample.axis, basis.knots)
     thickness = min(1, 100 / (len(knots) or 1))
     parts.append(draw_knots(ax, knots, label="knots", markeredgewidth=thickness))
 
@@ -100,7 +101,7 @@ def plot_criterion(fit: Fit, ax: Axes | None = None) -> Axes:
     """The criterion against λ, with a dot at the fit's own λ."""
     ax = axes_or_new(ax)
     path = fit.path
-    how = fit._description.smoothness
+    how = fit._solution.options.smoothness
     # Far out at either end λ no longer changes the fit, and the flat tails would fill the picture.
     moving = path["edf"].between(path["edf"].min() + 0.02, path["edf"].max() - 0.02)
     if how.grid is None and moving.any():

@@ -1,15 +1,13 @@
 """Do the whitened residuals look like plain noise? Each check is scaled like a REML score."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy.fft import dct
 
-from splinestudy._banded import Banded
 from splinestudy._inputs.sample import Sample, column_products
 from splinestudy._typing import Array, Indices, Mask
-from splinestudy.practice.correlation import quick_gain
 from splinestudy.practice.cycles import SHORTEST_FOLLOWED
 from splinestudy.practice.residuals import row_residuals, site_residuals
 from splinestudy.solver import Solution
@@ -20,30 +18,26 @@ FEWEST_ROWS = 40  # fewer rows cannot show a change of spread, and misfit would 
 CLIP = 3  # standard deviations: so one wild point is neither a peak nor a change of spread
 BLOCKS = 2048  # sums of neighbouring residuals, which show all that the default's knots can follow
 GROUPED = 15  # ties that differ this clearly more than their means hold several groups' curves
+NEGLIGIBLE = 0.02  # a correlation that widens the bands by 2%
 SATURATED = 0.8  # of the basis: a fit that uses more is held back by its knots, not by λ
-PATCHY = 0.78  # of the bending: a random smooth curve does about 0.7 of it in the top quarter
+PATCHY = 0.75  # of the bending: a random smooth curve does about 0.7 of it in the top quarter
 
 
 class Checks(NamedTuple):
-    """The evidence against plain noise: an array over the responses, or one response's numbers."""
+    """The evidence against plain noise, with an entry for each response."""
 
-    correlation: Any  # the gain from AR(1) noise, which may also take over part of the curve
-    lump: Any  # a run of residuals with one sign
-    detail: Any  # too much at some band of frequencies
-    spread: Any  # the size of the residuals changes along x
-    shared: Any  # tied rows are more alike than the others; negative if less
-    wild: Any  # the largest residual is too large
-    saturated: Any  # the fit uses nearly all of its basis, on too few x to show what it misses
-    lag1: Any  # the correlation of neighbours
-    half_waves: Any  # the frequency of the detail, across the distinct x
-
-    def first(self) -> "Checks":
-        """The first response's checks, as plain numbers."""
-        return Checks(*(check.item(0) for check in self))
+    lump: Array  # a run of residuals with one sign
+    detail: Array  # too much at some band of frequencies
+    half_waves: Array  # the frequency of that band, across the distinct x
+    spread: Array  # the size of the residuals changes along x
+    shared: Array  # tied rows are more alike than the others; negative if less
+    lag1: Array  # the correlation of neighbours
+    alike: Mask  # whether that is more than smoothing would leave of independent noise
+    saturated: Mask  # the fit uses nearly all of its basis, on too few x to show what it misses
 
     def suspect(self) -> Mask:
-        patterns = [self.correlation, self.lump, self.detail, self.spread, self.shared]
-        return (np.maximum.reduce(patterns) > SUSPECT) | self.saturated
+        patterns = [self.lump, self.detail, self.spread, self.shared]
+        return (np.maximum.reduce(patterns) > SUSPECT) | self.alike | self.saturated
 
 
 def examine(solution: Solution) -> Checks:
@@ -51,7 +45,8 @@ def examine(solution: Solution) -> Checks:
     model = solution.model
     sample = model.sample
     sites = len(sample.sites.values)
-    spare = sites - model.edf(solution.lam)
+    edf = solution.edf
+    spare = sites - edf
     rows = row_residuals(solution)
     pooled = site_residuals(solution, rows)
 
@@ -63,47 +58,40 @@ def examine(solution: Solution) -> Checks:
         total = column_products(rows, rows) + sample.rounding
         shared = _shared(squares, total - squares, spare, sample.n - sites)
         testable &= shared > -GROUPED
+        rows /= np.sqrt(total / sample.n)
 
     # Reflected at the ends, as the cosine transform has it.
     products = column_products(pooled[1:], pooled[:-1]) + (pooled[0] ** 2 + pooled[-1] ** 2) / 2
     lag1 = products / squares * testable
-    # Smoothing itself makes neighbours unlike. Only if they are more alike do we look on.
-    gain = np.zeros(len(spare))
-    is_alike = testable & (lag1 + 1.5 * (1 - spare / sites) > 1 / np.sqrt(sites))
-    has_waves = model.rank > model.free and not isinstance(model, Banded)
-    if is_alike.any() and has_waves and not sample.correlations:
-        gain = quick_gain(solution, squares, lag1, SUSPECT) * is_alike
+    alike = testable & (lag1 + 1.5 * edf / sites > max(1 / np.sqrt(sites), NEGLIGIBLE))
 
-    if rows is not pooled:
-        rows /= np.sqrt(total / sample.n)
     pooled /= np.sqrt(squares / np.maximum(spare, 1))
-    wild = np.maximum(rows.max(axis=0), -rows.min(axis=0)) ** 2 - 2 * np.log(sample.n)
     pooled.clip(-CLIP, CLIP, out=pooled)
     lump, blocks = _lump(pooled)
     detail, half_waves = _detail(blocks, 1 + int(2 * sites / SHORTEST_FOLLOWED))
     spread = _spread(sample, np.abs(rows, out=rows).clip(0, CLIP, out=rows))
     spread *= (total > model.negligible) & (sample.n >= FEWEST_ROWS)
-    saturated = testable & (sites - spare > SATURATED * model.rank) & (sites < 20 * model.rank)
+    saturated = testable & (edf > SATURATED * model.rank) & (sites < 20 * model.rank)
     lump *= testable
     detail *= testable
-    return Checks(gain, lump, detail, spread, shared, wild, saturated, lag1, half_waves)
+    return Checks(lump, detail, half_waves, spread, shared, lag1, alike, saturated)
 
 
-def is_correlated(checks: Checks, sites: int) -> bool:
+def is_correlated(lag1: float, sites: int) -> bool:
     """Whether neighbouring residuals are alike beyond chance, and enough to narrow the bands."""
-    return bool(checks.lag1 > max(0.07, 3.5 / np.sqrt(sites)))
+    return bool(lag1 > max(0.07, 3.5 / np.sqrt(sites)))
 
 
 def bends_in_patches(solution: Solution) -> bool:
     """Whether a quarter of the intervals does nearly all of a wiggly fit's bending."""
     model = solution.model
     edges = model.basis.edges
-    spline = model.basis.spline(model.coefficients(solution.lam)[:, 0])
+    spline = model.basis.spline(solution.coefficients[:, 0])
     bending = spline((edges[1:] + edges[:-1]) / 2, min(2, model.basis.degree)) ** 2
     if model.parts.stiffness is not None:
         bending *= model.parts.stiffness
     most = np.sort(bending)[-len(bending) // 4 :]
-    return bool(model.edf(solution.lam)[0] > 6 and most.sum() > PATCHY * bending.sum())
+    return bool(solution.edf[0] > 6 and most.sum() > PATCHY * bending.sum())
 
 
 def group_starts(sample: Sample, groups: int) -> Indices:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from splinestudy.knots import equipotent, quantile
 from splinestudy.penalties import Split
 from splinestudy.practice import adaptive
 from splinestudy.practice.explanation import Explanation, Remedy
-from splinestudy.practice.guards import RoughEnough
-from splinestudy.practice.layout import may_swing, pulled, swings
-from splinestudy.searches import fit_penalty
+from splinestudy.practice.guards import REML
+from splinestudy.practice.layout import Layout, pulled, swings
 
 MOST_KNOTS = 1120  # the default takes no more, as its time grows with the cube of the count
 KNOTS_PER_HALF_WAVE = 3.5  # seven knots to a cycle follow it, and its first overtone too
@@ -17,48 +17,56 @@ LOOSER = 8  # neighbouring pulls add up, and the ends of the chord are no typica
 CHARGE = 2  # in the score, for each of these remedies: a draw goes to the plainer fit
 
 
-def lay_out(current: Explanation, count: int) -> Explanation:
+def lay_out(current: Explanation, layout: Layout, count: int) -> Explanation:
     """Fit again on this many knots, and on those that the layout adds."""
-    options, layout = current.options, current.layout
-    knots = layout.fill(options.place(current.sample.sites, count))
-    found = current.refit(parts=options.penalty.finish(layout.penalty(options.penalty, knots)))
-    if layout.pole is None:
-        return found
-    note = "x is bunched at one end, so the penalty is stiffer where x is sparse"
-    return found.noting(log_scale=Remedy(CHARGE, note))
+    penalty = current.options.penalty
+    knots = layout.fill(current.options.place(current.sample.sites, count))
+    found = current.refit(parts=penalty.finish(layout.penalty(penalty, knots)))
+    found.layout = layout
+    if layout.pole is not None:
+        note = "x is bunched at one end, so the penalty is stiffer where x is sparse"
+        found.remedies["log scale"] = Remedy(CHARGE, note)
+    return found
 
 
 def add_knots(current: Explanation, half_waves: float, least_edf: float) -> Explanation:
     """Take enough knots for a wave of this frequency, and REML's best λ with at least this edf."""
-    count = 2 * current.solution.asked
+    count = 2 * current.asked
     if "knots" not in current.remedies:
         count = max(count, int(KNOTS_PER_HALF_WAVE * half_waves))
     count = min(count, MOST_KNOTS, len(current.sample.sites.values) - 2)
-    how = current.options.smoothness._replace(guard=RoughEnough(least_edf))
-    found = lay_out(replace(current, options=current.options._replace(smoothness=how)), count)
-    note = f"the curve has a cycle or fine detail, so it took {found.solution.asked} knots"
-    return found.noting(knots=Remedy(CHARGE, note))
+    how = REML._replace(least_edf=least_edf)
+    rough = replace(current, options=current.options._replace(smoothness=how))
+    found = lay_out(rough, current.layout, count)
+    note = f"the curve has a cycle or fine detail, so it took {found.asked} knots"
+    found.remedies["knots"] = Remedy(CHARGE, note)
+    return found
 
 
 def vary_penalty(current: Explanation, move_knots: bool) -> Explanation:
     """Let the penalty vary along x. λ is then the geometric mean of its local values."""
-    penalty = current.options.penalty
-    how = current.options.smoothness
-    adapted = adaptive.adapt(current.solution, penalty, how, current.layout, move_knots)
+    options = current.options
+    move_knots &= options.place in (quantile, equipotent)
+    adapted = adaptive.adapt(
+        current, options.penalty, options.smoothness, current.layout, move_knots
+    )
     if adapted is None:
         return current
     parts, score = adapted
     assert parts.stiffness is not None
     lam = float(np.exp(np.log(parts.stiffness).mean()))
     parts = Split(parts.basis, parts.free, parts.penalized * np.sqrt(lam), parts.stiffness / lam)
-    found = _at_lam(current, parts, lam)
+    at_lam = REML._replace(lam=lam)
+    found = current.refit(parts=parts, how=at_lam)
     # The shape was fitted to these data, so its own REML score flatters it.
-    charge = 2 * CHARGE + score - found.solution.score[0]
-    if penalty.periodic:
-        found = _at_lam(current, penalty.finish(parts), lam)
+    charge = 2 * CHARGE + score - found.score[0]
+    if options.penalty.periodic:
+        found = current.refit(parts=options.penalty.finish(parts), how=at_lam)
+    if move_knots:
+        found.options = options._replace(knots_in_words="crowded where the curve is rough")
     note = "the curve is rougher in some places than in others, so the penalty varies along x"
-    knots = "crowded where the curve is rough" if move_knots else ""
-    return found.noting(adaptive=Remedy(charge, note, knots))
+    found.remedies["adaptive"] = Remedy(charge, note, sets_lam=True)
+    return found
 
 
 def pull_across_gaps(current: Explanation) -> Explanation:
@@ -67,28 +75,20 @@ def pull_across_gaps(current: Explanation) -> Explanation:
     Wherever it still swings out of the range of y, pull again, and harder. A pull adds no
     knowledge, so the band comes from a looser one.
     """
-    lam = float(current.solution.lam[0])
+    gaps = np.unique(np.vstack([current.layout.gaps, swings(current)]), axis=0)
+    if not len(gaps):
+        return current
+    at_lam = REML._replace(lam=float(current.lam[0]))
     strength = current.variance / (np.var(current.sample.y) + current.sample.rounding[0])
-    gaps = current.layout.gaps
-    found = loose = current
+    loose = current.refit(parts=pulled(current, gaps, strength / LOOSER), how=at_lam)
+    found = current
     for harder in 8.0 ** np.arange(8):
-        if may_swing(found.solution)[0]:
-            gaps = np.unique(np.vstack([gaps, swings(found.solution)]), axis=0)
+        found = current.refit(parts=pulled(found, gaps, harder * strength), how=at_lam)
+        gaps = swings(found)
         if not len(gaps):
             break
-        if loose is current:
-            loose = _at_lam(current, pulled(current.solution, gaps, strength / LOOSER), lam)
-        found = _at_lam(current, pulled(found.solution, gaps, harder * strength), lam)
-        gaps = gaps[:0]
-    if found is current:
-        return current
-    rivals = tuple((weight, pull_across_gaps(rival)) for weight, rival in current.rivals)
-    rivals = (*rivals, (1 - sum(weight for weight, _ in rivals), loose))
+    found.rivals = [(weight, pull_across_gaps(rival)) for weight, rival in current.rivals]
+    found.rivals.append((1 - sum(weight for weight, _ in current.rivals), loose))
     note = "x has gaps, across which the curve is pulled toward a straight line"
-    return replace(found, rivals=rivals).noting(gaps=Remedy(0, note))
-
-
-def _at_lam(current: Explanation, parts: Split, lam: float) -> Explanation:
-    options = current.options._replace(smoothness=current.options.smoothness._replace(lam=lam))
-    solution = fit_penalty(current.solution.model.sample, options, parts)
-    return replace(current, solution=solution, rivals=())
+    found.remedies["gaps"] = Remedy(0, note, sets_lam=True)
+    return found

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.fft import dct
 
 from splinestudy._typing import Array, Indices
-from splinestudy.practice.residuals import autocorrelation, series
+from splinestudy.practice.residuals import series
 from splinestudy.solver import Solution
 
 SHORTEST_FOLLOWED = 5.5  # points: a curve that followed a shorter cycle would all but interpolate
@@ -53,9 +53,9 @@ def find_cycle(solution: Solution, to_follow: bool) -> float:
     return half_waves
 
 
-def _powers(evenly_spaced: Array) -> Array:
+def _powers(values: Array) -> Array:
     """The power at each frequency, with the slope of AR(1) noise taken out, and a mean of 1."""
-    lag1 = np.maximum(autocorrelation(evenly_spaced), 0)
-    cosines = np.cos(np.linspace(0, np.pi, len(evenly_spaced), endpoint=False))
-    powers = dct(evenly_spaced, norm="ortho") ** 2 * (1 + lag1**2 - 2 * lag1 * cosines)
+    lag1 = np.maximum(values[1:] @ values[:-1], 0) / (values @ values + 1e-300)
+    cosines = np.cos(np.linspace(0, np.pi, len(values), endpoint=False))
+    powers = dct(values, norm="ortho") ** 2 * (1 + lag1**2 - 2 * lag1 * cosines)
     return powers / (powers.mean() + 1e-300)

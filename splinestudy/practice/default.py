@@ -1,6 +1,7 @@
 """The default: fit the plain model, check its residuals, and try remedies where a check fails."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -8,12 +9,13 @@ from splinestudy._inputs.options import Options, Remedies
 from splinestudy._inputs.sample import Sample
 from splinestudy._typing import Mask
 from splinestudy.knots import MAX_KNOTS
-from splinestudy.practice.checks import examine, is_correlated
+from splinestudy.practice.checks import is_correlated
 from splinestudy.practice.diagnosis import explain
-from splinestudy.practice.explanation import Explanation, Findings
+from splinestudy.practice.explanation import Explanation
 from splinestudy.practice.guards import REML
-from splinestudy.practice.layout import find_pole, may_swing, wide_gaps
-from splinestudy.practice.noise import Noise
+from splinestudy.practice.layout import EVEN, find_layout, may_swing
+from splinestudy.practice.noise import PLAIN, Noise
+from splinestudy.practice.robust import solve_robustly
 from splinestudy.searches import fit_count
 from splinestudy.solver import Solution
 
@@ -22,77 +24,80 @@ FIRST_COUNT = 35  # knots: the most that the fixed rule takes, and enough for mo
 
 def solve(sample: Sample, options: Options, remedies: Remedies) -> list[Solution]:
     """Solutions for all responses. Those that pass every check share the plain model."""
+    responses = map(sample.response, range(sample.y.shape[1]))
+    if remedies.robust:
+        plainly = partial(solve, options=options, remedies=remedies._replace(robust=False))
+        return [solve_robustly(one, options, plainly) for one in responses]
     if isinstance(remedies.noise, Noise) and not remedies.knots and not remedies.adaptive:
-        solutions = options.choose_knots(remedies.noise.apply(sample), options)
-        return [solution._replace(findings=Findings(remedies.noise)) for solution in solutions]
+        return [*_in_noise(sample, options, remedies.noise)]
 
     # REML judges the knots and the noise, whatever then sets λ.
     pilot = options._replace(smoothness=REML)
     if not remedies.knots:
-        responses = map(sample.response, range(sample.y.shape[1]))
-        return [
-            _remedy(options.choose_knots(own, pilot)[0], options, remedies) for own in responses
-        ]
+        return [_remedy(_in_noise(one, pilot, PLAIN)[0], options, remedies) for one in responses]
 
     count = max(FIRST_COUNT, int(2 * (options.smoothness.df or 0)))
     count = min(count, len(sample.sites.values) - 1, MAX_KNOTS)
-    plain = fit_count(sample, pilot, count)
+    plain = _plain(sample, pilot, count)
     troubled = _troubled(plain, remedies)
     solutions = []
     if not troubled.all():
         chosen = plain if options.smoothness == REML else fit_count(sample, options, count)
-        solutions.append(chosen._replace(columns=np.flatnonzero(~troubled)))
+        chosen.columns = np.flatnonzero(~troubled)
+        solutions.append(chosen)
     for column in np.flatnonzero(troubled).tolist():
-        first = plain if len(troubled) == 1 else fit_count(sample.response(column), pilot, count)
+        first = plain if len(troubled) == 1 else _plain(sample.response(column), pilot, count)
         solution = _remedy(first, options, remedies)
-        attempts = {one.asked: one for one in (first.attempt(), solution.attempt())}
-        solutions.append(solution._replace(attempts=tuple(attempts.values())))
+        attempts = {one.asked: one.attempt() for one in (first, solution)}
+        solution.attempts = tuple(attempts.values())
+        solutions.append(solution)
     return solutions
 
 
-def _troubled(plain: Solution, remedies: Remedies) -> Mask:
+def _plain(sample: Sample, options: Options, count: int) -> Explanation:
+    return Explanation.of(fit_count(sample, options, count), sample, options)
+
+
+def _in_noise(sample: Sample, options: Options, noise: Noise) -> list[Explanation]:
+    """Let the user's own rule choose the knots, under a noise that is known."""
+    solutions = options.choose_knots(noise.apply(sample), options)
+    return [Explanation.of(solution, sample, options, noise) for solution in solutions]
+
+
+def _troubled(plain: Explanation, remedies: Remedies) -> Mask:
     """Which responses need a closer look."""
-    sites = plain.model.sample.sites.values
-    is_uneven = remedies.shape and (find_pole(sites) is not None or len(wide_gaps(sites)) > 0)
-    is_ordered = remedies.adaptive or remedies.noise not in ("auto", "independent")
-    if is_uneven or is_ordered:
+    is_uneven = remedies.shape and find_layout(plain.sample.sites.values) is not EVEN
+    if is_uneven or remedies.adaptive or remedies.noise not in ("auto", "independent"):
         return np.ones(len(plain.lam), dtype=bool)
-    troubled = examine(plain).suspect()
-    if remedies.shape:
-        troubled |= may_swing(plain)
-    return troubled
+    return plain.checks.suspect() | (remedies.shape and may_swing(plain))
 
 
-def _remedy(plain: Solution, options: Options, remedies: Remedies) -> Solution:
+def _remedy(plain: Explanation, options: Options, remedies: Remedies) -> Explanation:
     """Explain one response by REML, and then apply the user's own keywords to what was found."""
-    sample = plain.model.sample
-    found = explain(Explanation(sample, options._replace(smoothness=REML), plain), remedies)
+    found = explain(plain, remedies)
     how = options.smoothness
-    noise = Noise() if remedies.noise == "independent" else found.noise
-    warning = ""
-    if remedies.detail and how.lam is None:
-        warning = _warning(found, noise)
-
-    if options.candidates(sample.sites) and not remedies.adaptive:  # search again, in this noise
-        (solution,) = options.choose_knots(noise.apply(sample), options)
-        found = Explanation(sample, options, solution, noise)
+    noise = PLAIN if remedies.noise == "independent" else found.noise
+    warning = _warning(found, noise) if remedies.detail and how.lam is None else ""
+    if options.candidates and not remedies.adaptive:
+        (found,) = _in_noise(plain.sample, options, noise)
     elif how != REML:
-        found = replace(found, options=options).refit(noise)
+        found = replace(found, options=found.options._replace(smoothness=how)).refit(noise)
     elif noise.kinds != found.noise.kinds:
         found = found.refit(noise)
-    findings = found.findings()._replace(warning=warning, was_weighed=remedies.noise == "auto")
-    return found.solution._replace(findings=findings)
+    found.warning = warning
+    return found
 
 
 def _warning(found: Explanation, noise: Noise) -> str:
     """Warn of a correlation that is left in the REML fit, under the noise that will be used."""
     if found.noise.correlations != noise.correlations:
         found = found.refit(replace(found.noise, correlations=()))
-    if not is_correlated(found.checks, len(found.sample.sites.values)):
+    lag1 = found.checks.lag1[0]
+    if not is_correlated(lag1, len(found.sample.sites.values)):
         return ""
     advice = "see plot_residuals()" if noise.correlations else "try noise='auto'"
     return (
-        f"Neighbouring residuals are correlated (r = {found.checks.lag1:.2f}), so the bands are "
-        "too narrow. Either the errors are correlated, or the curve has finer detail than its "
-        f"{len(found.parts.basis.knots)} knots can follow: {advice}"
+        f"Neighbouring residuals are correlated (r = {lag1:.2f}), so the bands are too narrow. "
+        "Either the errors are correlated, or the curve has finer detail than its "
+        f"{len(found.model.basis.knots)} knots can follow: {advice}"
     )

@@ -1,7 +1,5 @@
 """Which of a criterion's minima to trust. Near interpolation, several dip for no good reason."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from splinestudy._inputs.options import Smoothness
@@ -14,14 +12,17 @@ MOST_EDF = 0.8  # as a share of the rows: with more, too little is left to estim
 FALLBACK_EDF = 0.5  # the same, for a criterion that falls all the way to interpolation
 
 
-def true_minima(model: Decomposition, criterion: str, grid: Array, scores: Array) -> Mask:
+def true_minima(model: Decomposition, how: Smoothness, grid: Array, scores: Array) -> Mask:
     """The local minima, but not those that the approach to interpolation makes."""
+    criterion = how.criterion
     n = model.sample.n
     interpolates = model.basis.size >= len(model.sample.sites.values)
+    minima = local_minima(scores)
     if criterion == "reml" and model.rank == n:
         # With a handful of points REML may put σ at 0. Leave a degree of freedom for it.
-        return _within(scores, model.edf(grid) <= max(n - 1, model.free + 1e-3))
-    minima = local_minima(scores)
+        minima = _within(scores, model.edf(grid) <= max(n - 1, model.free + 1e-3))
+    if how.least_edf:
+        minima &= model.edf(grid[:, None]) > how.least_edf
     if criterion in ("reml", "aicc") or not (interpolates or criterion in UNBOUNDED):
         return minima
 
@@ -38,17 +39,6 @@ def true_minima(model: Decomposition, criterion: str, grid: Array, scores: Array
 
 
 REML = Smoothness("reml", true_minima)
-
-
-@dataclass(frozen=True)
-class RoughEnough:
-    """A guard for a fit that must follow a cycle, which REML may rather write off as noise."""
-
-    least_edf: float
-
-    def __call__(self, model: Decomposition, criterion: str, grid: Array, scores: Array) -> Mask:
-        rough = model.edf(grid) > self.least_edf
-        return true_minima(model, criterion, grid, scores) & rough[:, None]
 
 
 def _within(scores: Array, allowed: Mask) -> Mask:

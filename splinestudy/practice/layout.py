@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
+from splinestudy._evaluation import evaluate, fine_grid
 from splinestudy._inputs.options import Penalty
 from splinestudy._typing import Array, Mask
-from splinestudy.bands import evaluate, fine_grid
 from splinestudy.penalties import Split, split
 from splinestudy.solver import Solution
 
@@ -60,7 +60,16 @@ class Layout(NamedTuple):
         return split(penalty.name, knots, penalty.degree, penalty.order, stiffness)
 
 
-def find_pole(sites: Array) -> float | None:
+EVEN = Layout(np.empty((0, 2)))
+
+
+def find_layout(sites: Array) -> Layout:
+    """What the spacing of these distinct x calls for."""
+    layout = Layout(_wide_gaps(sites), _pole(sites))
+    return layout if len(layout.gaps) or layout.pole is not None else EVEN
+
+
+def _pole(sites: Array) -> float | None:
     """The origin of a log scale on which the median x is in the middle, if x is bunched."""
     median = sites[(len(sites) - 1) // 2] / 2 + sites[len(sites) // 2] / 2
     near = min(median, 1 - median)
@@ -70,7 +79,7 @@ def find_pole(sites: Array) -> float | None:
     return float(-offset if median < 0.5 else 1 + max(offset, 1e-12))
 
 
-def wide_gaps(sites: Array) -> Array:
+def _wide_gaps(sites: Array) -> Array:
     """The ends of each stretch without data that is too wide to be the work of chance."""
     # A wide step must span one of these marks.
     after = sites[1:-1].searchsorted(np.arange(WIDE / 2, 1, WIDE)) + 1
@@ -84,18 +93,20 @@ def wide_gaps(sites: Array) -> Array:
 
 def may_swing(solution: Solution) -> Mask:
     """A spline stays within the range of its coefficients, which clears most responses at once."""
-    coefficients = solution.model.coefficients(solution.lam)
-    return np.logical_or.reduce(_beyond(coefficients, solution.model.sample.y))
+    return np.logical_or.reduce(_beyond(solution.coefficients, solution.model.sample.y))
 
 
 def swings(solution: Solution) -> Array:
     """The two neighbouring x between which the first response's curve leaves the range of y."""
+    if not may_swing(solution)[0]:
+        return EVEN.gaps
     model = solution.model
     sites = model.sample.sites.values
-    u = fine_grid(model.basis)
-    after = sites.searchsorted(u[(u > sites[0]) & (u < sites[-1])])
-    u = np.array([sites[after - 1], u[(u > sites[0]) & (u < sites[-1])], sites[after]])
-    curve = evaluate(model.basis, model.coefficients(solution.lam), u.ravel())
+    between = fine_grid(model.basis)
+    between = between[(between > sites[0]) & (between < sites[-1])]
+    after = sites.searchsorted(between)
+    u = np.array([sites[after - 1], between, sites[after]])
+    curve = evaluate(model.basis, solution.coefficients, u.ravel())
     left, inside, right = _beyond(curve, model.sample.y).reshape(u.shape)
     return np.unique(u[[0, 2]].T[inside & ~left & ~right], axis=0)
 

@@ -1,21 +1,22 @@
 """Is the curve more than a straight line? The test of Crainiceanu and Ruppert (2004)."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize_scalar
 
 from splinestudy import criteria, knots
-from splinestudy._inputs.sample import Sample
-from splinestudy.penalties import Split, split
+from splinestudy.penalties import split
 from splinestudy.practice.correlation import FEWEST_INDEPENDENT
-from splinestudy.practice.noise import Noise, whitening_charge
+from splinestudy.practice.explanation import Explanation
+from splinestudy.practice.guards import REML
+from splinestudy.practice.noise import CHARGE, Noise
 from splinestudy.selection import scan_grid
-from splinestudy.solver import Decomposition, Solution
+from splinestudy.solver import Decomposition
 
 SIMULATIONS = 9_999  # a p-value of 0.05 is then good to ±0.002
 FEWEST_KNOTS = 35  # enough to see a bend, however few the fit itself was given
-CHARGE = 4  # in the score, for a correlation: with less, plain noise would cost the test its power
 
 
 class LinearityTest(NamedTuple):
@@ -25,7 +26,7 @@ class LinearityTest(NamedTuple):
     pvalue: float
 
 
-def against_line(solution: Solution, may_correlate: bool) -> LinearityTest:
+def against_line(solution: Explanation) -> LinearityTest:
     """Test under the solution's noise, but with the plain penalty, which y had no part in."""
     sample = solution.model.sample
     sites = len(sample.sites.values)
@@ -34,33 +35,27 @@ def against_line(solution: Solution, may_correlate: bool) -> LinearityTest:
     if sites < 3 or sample.n < 4:
         raise ValueError("a linearity test needs 3 distinct x, and 4 rows with errors of their own")
     count = min(max(solution.asked, FEWEST_KNOTS), sites - 2)
-    parts = split("derivative", knots.PLACEMENTS["quantile"](sample.sites, count))
+    parts = split("derivative", knots.quantile(sample.sites, count))
+    plain = replace(solution, sample=sample)
+    tried = []
 
-    def score(correlations: tuple[float, ...]) -> float:
-        tried.append(_scores(sample, parts, correlations))
-        return tried[-1][0]
+    def line_score(correlations: tuple[float, ...]) -> float:
+        found = plain.refit(Noise(correlations), parts, REML._replace(lam=1.0))
+        scores = found.model.score("reml", scan_grid(found.model)[:, None])[:, 0]
+        scores += found.offset + CHARGE * bool(correlations)
+        tried.append((scores[-1], scores.min()))
+        return scores[-1]
 
-    tried: list[tuple[float, float]] = []
-    score(sample.correlations)
-    if may_correlate and sites > FEWEST_INDEPENDENT:
+    line_score(sample.correlations)
+    if solution.may_correlate and sites > FEWEST_INDEPENDENT:
         # A curve takes up the noise's slow waves, and hides a correlation that a line would show.
         # So the line gets to choose its own, which the curve may then use too.
         most = np.log(sites / FEWEST_INDEPENDENT) / 2  # the correlation is its tanh
         search = {"bounds": (0, most), "options": {"xatol": 0.02}}
-        minimize_scalar(lambda slowness: score((np.tanh(slowness),)), **search)
+        minimize_scalar(lambda slowness: line_score((np.tanh(slowness),)), **search)
     line, curve = np.min(tried, axis=0)
     statistic = float(line - curve)
     return LinearityTest(statistic, _pvalue(Decomposition(sample, parts), statistic))
-
-
-def _scores(sample: Sample, parts: Split, correlations: tuple[float, ...]) -> tuple[float, float]:
-    """The REML scores of the line and of the best curve, on a scale that all correlations share."""
-    noise = Noise(correlations)
-    model = Decomposition(noise.apply(sample), parts)
-    scores = model.score("reml", scan_grid(model)[:, None])[:, 0]
-    scores += 2 * np.log(model.pivots).sum() + whitening_charge(sample, noise, model.sample)
-    scores += CHARGE * bool(correlations)
-    return scores[-1], scores.min()
 
 
 def _pvalue(model: Decomposition, statistic: float) -> float:
@@ -70,8 +65,7 @@ def _pvalue(model: Decomposition, statistic: float) -> float:
     z2 = rng.standard_normal((len(model.s), SIMULATIONS)) ** 2
     leftover = rng.gamma((n - model.rank) / 2, 2, SIMULATIONS)  # χ², also on 0 degrees of freedom
 
-    lam = scan_grid(model)[:, None]
-    removed = lam / (model.s2 + lam)
+    removed = model.removed(scan_grid(model))
     log_determinant = -np.log(removed).sum(axis=1, keepdims=True)
     scores = criteria.reml(leftover + removed @ z2, log_determinant, n - model.free)
     as_large = np.count_nonzero(scores[-1] - scores.min(axis=0) >= statistic)

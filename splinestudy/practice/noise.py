@@ -7,12 +7,13 @@ import numpy as np
 from scipy.linalg import toeplitz
 
 from splinestudy._inputs.columns import Axis
-from splinestudy._inputs.sample import Sample
+from splinestudy._inputs.sample import Sample, whitener
 from splinestudy._inputs.values import number
 from splinestudy._typing import Array
 
 FEWEST_FOR = {"correlated": 24, "shared": 4, "spread": 3}  # distinct x, to estimate each kind
 KINDS = tuple(FEWEST_FOR)
+CHARGE = 4  # in the score, for each parameter of the noise: chance gains as much one time in forty
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,6 +97,9 @@ class Noise:
         return "; ".join(found) or "independent, with one spread"
 
 
+PLAIN = Noise()
+
+
 def scatter_within_ties(sample: Sample, noise: Noise) -> tuple[float, int]:
     """The weighted sum of squares of tied rows about their means, and its degrees of freedom."""
     weights = sample.row_weights / noise.spread_on(sample.axis, sample.u) ** 2
@@ -110,7 +114,7 @@ def whitening_charge(sample: Sample, noise: Noise, whitened: Sample) -> float:
     """What a REML score of the whitened sample lacks, to be a score of the sample's own y."""
     charge = 0.0 if whitened.weights is None else -np.log(whitened.weights).sum()
     if noise.correlations:
-        scales = np.log(whitened.whitener().diagonal())
+        scales = np.log(whitener(noise.correlations).diagonal())
         charge -= 2 * (scales.sum() + (whitened.n - len(scales)) * scales[-1])
     if noise.pools(sample):
         # The likelihood of the rows, given their means.

@@ -2,15 +2,15 @@
 
 import numpy as np
 
+from splinestudy._evaluation import evaluate
 from splinestudy._typing import Array
-from splinestudy.bands import evaluate
 from splinestudy.solver import Solution
 
 
 def row_residuals(solution: Solution, whiten: bool = True) -> Array:
     """A weighted residual for each row and response. Whitened, they should be plain noise."""
     model = solution.model
-    residuals = evaluate(model.basis, model.coefficients(solution.lam), model.sample.u)
+    residuals = evaluate(model.basis, solution.coefficients, model.sample.u)
     np.subtract(model.sample.y, residuals, out=residuals)
     return model.sample.whitened(residuals) if whiten else model.sample.weighted(residuals)
 
@@ -29,8 +29,3 @@ def site_residuals(solution: Solution, rows: Array) -> Array:
 def series(solution: Solution) -> Array:
     """The first response's residuals for the distinct x, with any correlation left in."""
     return site_residuals(solution, row_residuals(solution, whiten=False))[:, 0]
-
-
-def autocorrelation(values: Array) -> float:
-    """The correlation of neighbours, about a mean of 0."""
-    return float(np.dot(values[1:], values[:-1]) / (np.dot(values, values) + 1e-300))

@@ -16,10 +16,9 @@ from scipy.special import ndtri
 from splinestudy._inputs.options import Options
 from splinestudy._inputs.sample import Sample
 from splinestudy._typing import Array
-from splinestudy.practice.explanation import Findings, Reweighting
+from splinestudy.practice.explanation import Explanation
 from splinestudy.practice.influence import design_and_pulls
-from splinestudy.practice.verdicts import NAMED_OUTLIERS, places_in_words
-from splinestudy.searches import fit_penalty
+from splinestudy.practice.verdicts import places_in_words
 from splinestudy.selection import failures
 from splinestudy.solver import Solution
 
@@ -31,29 +30,28 @@ SETTLED = 1e-3  # a change in the weights that no longer shows in the curve
 MOST_STEPS = 100
 SLIGHT = 0.15  # of its weight: normal noise leaves a row so little about once in ten thousand
 
-Solver = Callable[[Sample, Options], list[Solution]]
 
-
-def solve_robustly(sample: Sample, options: Options, plainly: Solver) -> Solution:
+def solve_robustly(
+    sample: Sample, options: Options, plainly: Callable[[Sample], list[Solution]]
+) -> Solution:
     """The robust solution for one response. `plainly` solves by least squares."""
     tamed = _clipped(sample)
     for _ in range(ROUNDS):
-        (working,) = plainly(sample._replace(y=tamed[:, None]), options)
+        pseudo_data = sample._replace(y=tamed[:, None])
+        working = Explanation.of(plainly(pseudo_data)[0], pseudo_data, options)
         if failures(working, options.smoothness)[0][0]:
             return working
-        working = working._replace(findings=working.findings or Findings())
         curve, shares = _settle(sample, working)
         tamed = curve + shares * (sample.y[:, 0] - curve) / _mean_slope(shares)
-    return _weighted(sample, options, working, shares)
+    return _weighted(sample, working, shares)
 
 
-def played_down(done: Reweighting) -> tuple[str, int]:
+def played_down(shares: Array, sample: Sample) -> tuple[str, int]:
     """Which rows lost nearly all their weight, in words, and how many."""
-    count = int(np.count_nonzero(done.shares < SLIGHT))
+    count = int(np.count_nonzero(shares < SLIGHT))
     if not count:
         return f"none: every row keeps over {SLIGHT:.0%} of its weight", 0
-    furthest = done.sample.u[done.shares.argsort()[: min(count, NAMED_OUTLIERS)]]
-    places = places_in_words(done.sample.axis, furthest)
+    places = places_in_words(sample.axis, sample.u[shares.argsort()[:count]])
     words = f"{count:,} played down to under {SLIGHT:.0%} of their weight"
     return f"{words}, the furthest at x = {places}", count
 
@@ -72,18 +70,15 @@ def _clipped(sample: Sample) -> Array:
     return np.clip(y, median - limit, median + limit)
 
 
-def _settle(sample: Sample, working: Solution) -> tuple[Array, Array]:
+def _settle(sample: Sample, working: Explanation) -> tuple[Array, Array]:
     """The likeliest curve under this penalty and noise, and the share of its weight a row keeps."""
     model = working.model
-    lam = float(working.lam[0])
-    noise = working.findings.noise
     y = sample.y[:, 0]
-    weights = sample.row_weights
-    variances = noise.variance(sample.axis, sample.u, weights)
-    spare = max(sample.n - model.edf(working.lam)[0], 1)
-    design, pulls = design_and_pulls(model.estimate(lam), sample, noise)
+    variances = working.noise.variance(sample.axis, sample.u, sample.row_weights)
+    spare = max(sample.n - working.edf[0], 1)
+    design, pulls = design_and_pulls(working)
 
-    curve = design @ model.coefficients(working.lam)[:, 0]
+    curve = design @ working.coefficients[:, 0]
     squares = (y - curve) ** 2 / variances
     scale2 = np.median(squares)
     shares = np.ones(sample.n)
@@ -91,7 +86,7 @@ def _settle(sample: Sample, working: Solution) -> tuple[Array, Array]:
         before = shares
         shares = DF / (DF + squares / (scale2 + model.negligible[0] / sample.n))
         # A full step to the pseudo-data can overshoot. This shorter one has the same fixed point.
-        root = model.estimate(lam * _mean_slope(shares)).spread[:, : model.rank]
+        root = model.covariance_root(working.lam[0] * _mean_slope(shares))[:, : model.rank]
         pull = pulls.T @ (curve + shares * (y - curve))
         curve = design @ (root @ (root.T @ pull))
         squares = (y - curve) ** 2 / variances
@@ -106,21 +101,19 @@ def _mean_slope(shares: Array) -> float:
     return float(np.mean(shares * (2 * shares - 1)))
 
 
-def _weighted(sample: Sample, options: Options, working: Solution, shares: Array) -> Solution:
+def _weighted(sample: Sample, working: Explanation, shares: Array) -> Explanation:
     """The robust curve as a weighted fit to the real y, with the working solution's uncertainty."""
     weights = shares * sample.row_weights
-    reweighted = sample._replace(weights=weights / weights.mean())
-    findings = working.findings
-    noise = replace(findings.noise, correlations=())
-    how = options.smoothness
-    if findings.noise.correlations:
+    how = working.options.smoothness
+    if working.noise.correlations:
         # Whitening would magnify the unevenness of the weights. Without it a fit that is as smooth
         # is nearly as good, and the bands do allow for the correlation.
-        how = how._replace(lam=None, df=working.model.edf(working.lam)[0])
+        how = how._replace(lam=None, df=working.edf[0])
     elif how.lam is None and how.df is None:
         rescaled = working.lam[0] * _mean_slope(shares) / weights.mean()
         how = how._replace(lam=working.lam[0] if how.grid else rescaled)
-    options = options._replace(smoothness=how._replace(grid=None))
-    found = fit_penalty(noise.apply(reweighted), options, working.model.parts)
-    findings = findings._replace(robust=Reweighting(reweighted, noise, shares, working))
-    return working._replace(model=found.model, lam=found.lam, score=found.score, findings=findings)
+    reweighted = replace(working, sample=sample._replace(weights=weights / weights.mean()))
+    found = reweighted.refit(replace(working.noise, correlations=()), how=how._replace(grid=None))
+    return replace(
+        found, attempts=working.attempts, warning=working.warning, working=working, shares=shares
+    )

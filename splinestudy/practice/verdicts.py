@@ -5,61 +5,61 @@ from scipy.special import chdtrc, ndtri
 
 from splinestudy._inputs.columns import Axis
 from splinestudy._typing import Array
-from splinestudy.practice.checks import FEWEST_ROWS, FEWEST_SITES, Checks, examine, is_correlated
+from splinestudy.practice.checks import FEWEST_ROWS, FEWEST_SITES, is_correlated
+from splinestudy.practice.correlation import propose
 from splinestudy.practice.cycles import find_cycle
+from splinestudy.practice.explanation import Explanation
 from splinestudy.practice.residuals import row_residuals, series
-from splinestudy.solver import Solution
 
 CLEAR = 7  # a check above this is reported: chance gives as much about one time in a hundred
 TOO_FEW = "not tested: too few points, or too little left over"
-NAMED_OUTLIERS = 3
+NAMED = 3  # outliers
 
 
-def verdicts(solution: Solution, axis: Axis) -> tuple[dict[str, str], dict[str, float]]:
+def verdicts(solution: Explanation) -> tuple[dict[str, str], dict[str, float]]:
     """A sentence for each check, and the numbers behind them."""
-    model = solution.model
-    edf = model.edf(solution.lam)[0]
+    sample = solution.model.sample
+    negligible = solution.model.negligible[0]
     values = dict.fromkeys(["lag1", "cycle_rows", "spread_pvalue", "outliers"], np.nan)
-    if model.sample.n - edf < 5 or model.rss(solution.lam[None])[0, 0] <= model.negligible[0]:
+    if sample.n - solution.edf[0] < 5 or solution.rss[0] <= negligible:
         return {"residuals": "too few or too small to test"}, values
 
-    checks = examine(solution).first()
-    residuals = row_residuals(solution)
+    checks = solution.checks
     pooled = series(solution)
     rows = dict.fromkeys(["correlation", "pattern", "unequal spread"], TOO_FEW)
-    if len(pooled) >= max(FEWEST_SITES, edf + 5) and pooled @ pooled > model.negligible[0]:
-        values["lag1"] = float(checks.lag1)
-        rows["correlation"] = _correlation(checks, len(pooled), edf, solution.findings.was_weighed)
-        half_waves = find_cycle(solution, to_follow=False)
-        if half_waves:
-            values["cycle_rows"] = 2 * len(pooled) / half_waves
-            length = (
-                f"{values['cycle_rows']:.1f} points long ({axis.length_in_words(2 / half_waves)})"
-            )
+    if len(pooled) >= max(FEWEST_SITES, solution.edf[0] + 5) and pooled @ pooled > negligible:
+        values["lag1"] = float(checks.lag1[0])
+        rows["correlation"] = _correlation(solution, len(pooled))
+        rows["pattern"] = "no clear sign of a cycle, or of detail that the curve misses"
+        if half_waves := find_cycle(solution, to_follow=False):
+            values["cycle_rows"] = points = 2 * len(pooled) / half_waves
+            length = f"{points:.1f} points long ({sample.axis.length_in_words(2 / half_waves)})"
             rows["pattern"] = f"a cycle is left in the residuals, {length}"
-        elif max(checks.lump, checks.detail) > CLEAR:
+        elif max(checks.lump[0], checks.detail[0]) > CLEAR:
             rows["pattern"] = "the curve misses some detail: see plot_residuals()"
-        else:
-            rows["pattern"] = "no clear sign of a cycle, or of detail that the curve misses"
-    if model.sample.n >= FEWEST_ROWS:
-        values["spread_pvalue"] = min(1.0, 2 * float(chdtrc(1, max(checks.spread + 3, 0))))
-        is_clear = checks.spread > CLEAR
+    if sample.n >= FEWEST_ROWS:
+        values["spread_pvalue"] = min(1.0, 2 * float(chdtrc(1, max(checks.spread[0] + 3, 0))))
+        is_clear = checks.spread[0] > CLEAR
         rows["unequal spread"] = "the spread changes along x" if is_clear else "no clear sign"
-    rows["outliers"], values["outliers"] = _outliers(residuals[:, 0], model.sample.u, axis)
+    rows["outliers"], values["outliers"] = _outliers(solution)
     return rows, values
 
 
 def places_in_words(axis: Axis, u: Array) -> str:
-    """Positions on [0, 1], as a list of numbers or dates."""
-    words = (f"{x:.6g}" if isinstance(x, float) else str(x) for x in axis.restore(u))
+    """The first few of these positions on [0, 1], as a list of numbers or dates."""
+    words = (f"{x:.6g}" if isinstance(x, float) else str(x) for x in axis.restore(u[:NAMED]))
     return ", ".join(word.removesuffix(" 00:00:00") for word in words)
 
 
-def _correlation(checks: Checks, sites: int, edf: float, was_weighed: bool) -> str:
-    found = f"r = {checks.lag1:z.2f} at lag 1"
-    if is_correlated(checks, sites):
+def _correlation(solution: Explanation, sites: int) -> str:
+    lag1 = solution.checks.lag1[0]
+    edf = solution.edf[0]
+    found = f"r = {lag1:z.2f} at lag 1"
+    if is_correlated(lag1, sites):
         return f"{found}: the errors look correlated, or the curve misses detail"
-    if checks.correlation > CLEAR and edf > 0.1 * sites and not was_weighed:
+    is_assumed = not (solution.may_correlate or solution.noise.correlations)
+    may_absorb = is_assumed and solution.checks.alike[0] and edf > 0.1 * sites
+    if may_absorb and propose(solution).gain > CLEAR:
         return f"{found}, but a smoother curve with correlated errors would fit better"
     hidden = 3.5 / np.sqrt(max(sites - 3 * edf, 1))  # the curve itself absorbs some correlation
     if hidden > 0.6:
@@ -71,14 +71,14 @@ def _correlation(checks: Checks, sites: int, edf: float, was_weighed: bool) -> s
     return f"{found}: no clear sign"
 
 
-def _outliers(residuals: Array, u: Array, axis: Axis) -> tuple[str, float]:
+def _outliers(solution: Explanation) -> tuple[str, float]:
     """Name the rows that normal noise would give in under one data set in two hundred."""
-    sizes = np.abs(residuals)
+    sample = solution.model.sample
+    sizes = np.abs(row_residuals(solution)[:, 0])
     scale = max(np.median(sizes) / ndtri(0.75), sizes.mean())
     limit = -ndtri(0.0025 / len(sizes)) * (1 + 10 / len(sizes))
     far = np.flatnonzero(sizes > limit * scale)
     if not len(far):
         return "none far out", 0.0
-    worst = far[np.argsort(-sizes[far])[:NAMED_OUTLIERS]]
-    places = places_in_words(axis, u[worst])
+    places = places_in_words(sample.axis, sample.u[far[np.argsort(-sizes[far])]])
     return f"{len(far):,} far out, the furthest at x = {places}: see robust=True", float(len(far))

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from splinestudy._evaluation import evaluate
 from splinestudy._inputs.data import read_table
 from splinestudy._inputs.keywords import read_options
 from splinestudy._inputs.options import Options
 from splinestudy._inputs.sample import Sample, column_products, make_sample
 from splinestudy._reduction import worth_reducing
 from splinestudy._typing import Array, Columns
-from splinestudy.bands import evaluate
 from splinestudy.fitting import solve
 from splinestudy.result import Fit
 from splinestudy.searches import fit_count
@@ -116,7 +116,7 @@ class Batch:
 
     def _least_of_all(self, model: Decomposition, options: Options, least: Array) -> Array:
         """The least loss that any candidate's knots allow, also those that a search skipped."""
-        for count in options.candidates(model.sample.sites):
+        for count in options.candidates:
             candidate = fit_count(model.sample, options, count).model
             least = np.minimum(least, self._loss(candidate).least(options.smoothness.grid or ()))
         return least
