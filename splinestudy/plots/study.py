@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.cbook import boxplot_stats
 
 from splinestudy.plots.style import COLORS, PALETTE, WIDTH, axes_or_new, plain_log_ticks
-from splinestudy.studies.summaries import SETTING, check_columns
+from splinestudy.studies.summaries import check_columns
 
 
 def _method_colors(column: pd.Series) -> dict[Any, str]:
@@ -36,8 +36,8 @@ def plot_losses(
     if not (rows[value] > 0).any():
         raise ValueError(f"there is nothing to draw: no row has a positive {value}")
     ax = axes_or_new(ax)
-    grouped = rows.groupby(factor, observed=True)
-    groups, failed = dict(iter(grouped[value])), grouped["failure"].count()
+    groups = dict(iter(rows.groupby(factor, observed=True)[value]))
+    # The whiskers follow Tukey's rule on the log scale, where they are drawn.
     stats = boxplot_stats([np.log(values[values > 0].to_numpy()) for values in groups.values()])
     drawn = ax.bxp(
         [{key: np.exp(number) for key, number in box.items()} for box in stats],
@@ -49,6 +49,7 @@ def plot_losses(
     colors = _method_colors(rows[factor])
     for box, name in zip(drawn["boxes"], groups, strict=True):
         box.set_facecolor(colors[name])
+    failed = rows.groupby(factor, observed=True)["failure"].count()
     labels = [f"{name}\n({count:,} failed)" if count else name for name, count in failed.items()]
     ax.set_xticklabels(map(str, labels), parse_math=False)
     ax.set_yscale("log")
@@ -62,13 +63,7 @@ def plot_ratios(comparison: pd.DataFrame, factor: str = "method", ax: Axes | Non
     check_columns(comparison, comparison=["ratio", "low", "high"], factor=[factor])
     if comparison["ratio"].isna().all():
         raise ValueError("there is nothing to draw: no row has a ratio")
-    keys = comparison.columns[: comparison.columns.get_loc(factor)]
-    varying = [key for key in keys if comparison[key].nunique() > 1]
-    labels = [
-        ", ".join(f"{k} = {v}" if k in SETTING[2:] else str(v) for k, v in row.items())
-        for row in comparison[varying].to_dict("records")
-    ]
-    lines, names = pd.Series(labels if varying else ["all settings"] * len(comparison)).factorize()
+    lines, names = _setting_labels(comparison, factor).factorize()
     if ax is None:
         height = 1.4 + 0.2 * len(names) + 0.1 * len(comparison)
         ax = plt.subplots(figsize=(WIDTH, height), layout="constrained")[1]
@@ -77,7 +72,8 @@ def plot_ratios(comparison: pd.DataFrame, factor: str = "method", ax: Axes | Non
     handles = []
     for (method, color), offset in zip(colors.items(), offsets, strict=True):
         own = comparison[factor].isin([method]).to_numpy()
-        part, at = comparison[own], lines[own] + offset
+        part = comparison[own]
+        at = lines[own] + offset
         ax.hlines(at, part["low"], part["high"], color=color)
         handles += ax.plot(part["ratio"], at, "o", color=color, markersize=5)
     ax.axvline(1, color=COLORS["truth"], linewidth=1)
@@ -91,3 +87,14 @@ def plot_ratios(comparison: pd.DataFrame, factor: str = "method", ax: Axes | Non
     for text, method in zip(legend.get_texts(), colors, strict=True):
         text.set(text=str(method), parse_math=False)
     return ax
+
+
+def _setting_labels(comparison: pd.DataFrame, factor: str) -> pd.Series:
+    """Each row's setting, such as "sine, n = 50", from the columns before `factor` that vary."""
+    keys = comparison.columns[: comparison.columns.get_loc(factor)]
+    varying = [key for key in keys if comparison[key].nunique() > 1]
+    labels = []
+    for row in comparison.to_dict("records"):
+        parts = [f"{k} = {row[k]}" if k in ("n", "noise") else str(row[k]) for k in varying]
+        labels.append(", ".join(parts) or "all settings")
+    return pd.Series(labels)

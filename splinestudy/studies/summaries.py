@@ -49,21 +49,22 @@ def summarize(
         method  fits  failed
     0  default    20       0
     """
-    by = _columns(by, [*SETTING, *_method_columns(rows)])
+    default = [*SETTING, *_method_columns(rows)]
+    by = default if by is None else as_list(by)
     check_columns(rows, value=[value], by=by)
     shares = [number("quantiles", p, 0, 1) for p in np.ravel(quantiles).tolist()]
     if {0, 1} & set(shares):
         raise ValueError("quantiles must lie between 0 and 1: an extreme has no standard error")
-    values, failed = rows[value].to_numpy(float), rows["failure"].notna().to_numpy()
     levels = {"median": 0.5} | {f"q{100 * p:g}": p for p in shares}
     table = []
-    for key, members, units in _groups(rows, by):
-        present = ~np.isnan(values[members])
-        sample, units = values[members][present], units[present]
-        row = key | {"fits": len(members), "failed": np.count_nonzero(failed[members])}
+    for row, group in _groups(rows, by):
+        sample, units = _sample(group, value)
+        row["fits"] = len(group)
+        row["failed"] = group["failure"].count()
         row["mean"], row["mean_se"] = _mean(sample, units)
-        log_mean, log_se = _mean(np.log(sample), units) if (sample > 0).all() else (np.nan, np.nan)
-        row["geomean"], row["geomean_se"] = np.exp(log_mean), np.exp(log_mean) * log_se
+        log_mean, log_se = _mean(np.log(np.where(sample > 0, sample, np.nan)), units)
+        row["geomean"] = np.exp(log_mean)
+        row["geomean_se"] = np.exp(log_mean) * log_se
         for name, p in levels.items():
             row[name], row[f"{name}_se"] = _quantile(sample, units, p)
         table.append(row)
@@ -111,7 +112,8 @@ def compare(
     from statsmodels.stats.multitest import multipletests  # slow to import, and only needed here
 
     others = [name for name in _method_columns(rows) if name != factor]
-    by = [name for name in _columns(by, [*SETTING, *others]) if name != factor] + [factor]
+    by = [*SETTING, *others] if by is None else as_list(by)
+    by = [name for name in by if name != factor] + [factor]
     check_columns(rows, value=[value], factor=[factor], by=by)
     if (rows[value] <= 0).any():
         raise ValueError(f"value={value!r} must be positive, because the comparison is a ratio")
@@ -131,19 +133,22 @@ def compare(
         )
     log_ratios = np.log(pairs[value].to_numpy(float) / pairs["_baseline"].to_numpy(float))
     log_ratios[np.abs(log_ratios) < 1e-12] = 0.0  # the same fit, but for rounding
+    pairs["_log_ratio"] = np.where(np.isfinite(log_ratios), log_ratios, np.nan)
 
     table = []
-    for key, members, units in _groups(pairs, by):
-        present = np.isfinite(log_ratios[members])
-        sample, units = log_ratios[members][present], units[present]
+    for row, group in _groups(pairs, by):
+        sample, units = _sample(group, "_log_ratio")
         mean, se = _mean(sample, units)
         df = len(np.unique(units)) - 1
-        half = stdtrit(df, 0.975) * se
-        row = key | {"pairs": len(sample), "failed": len(members) - len(sample)}
-        row |= {"ratio": np.exp(mean), "ratio_se": np.exp(mean) * se}
-        row |= {"low": np.exp(mean - half), "high": np.exp(mean + half)}
+        half_width = stdtrit(df, 0.975) * se
+        row["pairs"] = len(sample)
+        row["failed"] = len(group) - len(sample)
+        row["ratio"] = np.exp(mean)
+        row["ratio_se"] = np.exp(mean) * se
+        row["low"] = np.exp(mean - half_width)
+        row["high"] = np.exp(mean + half_width)
         row["wins"], row["wins_se"] = _mean((1 - np.sign(sample)) / 2, units)
-        row["p"] = 2 * stdtr(df, -abs(mean) / (se or 1e-300))
+        row["p"] = 2 * stdtr(df, -abs(mean) / (se or 1e-300))  # 1 if every pair ties
         table.append(row)
     result = pd.DataFrame(table).astype(pairs.dtypes[by].to_dict()).assign(p_adjusted=np.nan)
     tested = result["p"].notna()
@@ -167,23 +172,29 @@ def check_columns(table: pd.DataFrame, **arguments: Sequence[str]) -> None:
                 raise ValueError(f"{argument} needs the column {name!r}: there are {list(table)}")
 
 
-def _columns(by: str | Sequence[str] | None, default: list[str]) -> list[str]:
-    return default if by is None else [by] if isinstance(by, str) else list(by)
+def as_list(values: Any) -> list[Any]:
+    """An argument that may be one value or several, as a list."""
+    if isinstance(values, str) or not np.iterable(values):
+        return [values]
+    return list(values)
 
 
-def _groups(rows: pd.DataFrame, by: list[str]) -> Iterator[tuple[dict[str, Any], Indices, Indices]]:
-    """Each group's key, its rows, and the independent unit that each row belongs to."""
+def _groups(rows: pd.DataFrame, by: list[str]) -> Iterator[tuple[dict[str, Any], pd.DataFrame]]:
+    """Each group's values of `by`, and its rows."""
     if rows.empty:
         raise ValueError("there are no rows to summarize")
-    codes = np.zeros(len(rows), int)
-    if by:
-        codes = rows.groupby(by, observed=True, dropna=False).ngroup().to_numpy()
-    order = codes.argsort(kind="stable")
-    starts = np.flatnonzero(np.diff(codes[order], prepend=-1))
-    keys = rows[by].iloc[order[starts]].to_dict("records") if by else [{}]
-    draws, replicates = rows["draw"].to_numpy(), rows["replicate"].to_numpy()
-    for key, members in zip(keys, np.split(order, starts[1:]), strict=True):
-        yield key, members, draws[members] if np.ptp(draws[members]) else replicates[members]
+    groups = rows.groupby(by, observed=True, dropna=False) if by else [((), rows)]
+    for key, group in groups:
+        yield dict(zip(by, key, strict=True)), group
+
+
+def _sample(group: pd.DataFrame, column: str) -> tuple[Array, Indices]:
+    """The values that are not missing, and the independent unit that each belongs to."""
+    values = group[column].to_numpy(float)
+    draws = group["draw"].to_numpy()
+    units = draws if np.ptp(draws) else group["replicate"].to_numpy()
+    present = ~np.isnan(values)
+    return values[present], units[present]
 
 
 def _mean(values: Array, units: Indices) -> tuple[float, float]:
@@ -200,7 +211,8 @@ def _quantile(values: Array, units: Indices, p: float) -> tuple[float, float]:
     """A quantile, with Woodruff's error: the uncertain share below it, read back as a value."""
     if not len(values):
         return np.nan, np.nan
-    order, shares = values.argsort(kind="stable"), np.linspace(0, 1, len(values))
+    order = values.argsort(kind="stable")
+    shares = np.linspace(0, 1, len(values))
     below = np.empty(len(values))
     below[order] = shares <= p
     error = _mean(below, units)[1]

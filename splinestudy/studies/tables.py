@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from splinestudy.studies.summaries import check_columns
+from splinestudy.studies.summaries import as_list, check_columns
 
 
 def with_error(value: float, error: float) -> str:
@@ -18,8 +18,10 @@ def with_error(value: float, error: float) -> str:
     >>> with_error(3.21e9, 4e8)
     '(3.2 ± 0.4)e+09'
     """
-    if not (math.isfinite(value) and 1e-14 * abs(value) < error < math.inf):
-        return "–" if math.isnan(value) else f"{value:.4g}"
+    if math.isnan(value):
+        return "–"
+    if not 1e-14 * abs(value) < error < math.inf:
+        return f"{value:.4g}"
     # An error that starts with 1 keeps a second digit, or rounding could change it by a third.
     digits = -math.floor(math.log10(error / 1.95))
     power = math.floor(math.log10(max(abs(value), error)))
@@ -39,7 +41,8 @@ def tabulate(
     >>> tabulate(summary, "mean", "n", "method").loc[50].tolist()
     ['1.00 ± 0.05', '2.00 ± 0.05']
     """
-    down, across = ([keys] if isinstance(keys, str) else list(keys) for keys in (index, columns))
+    down = as_list(index)
+    across = as_list(columns)
     check_columns(summary, statistic=[statistic, f"{statistic}_se"], index=down, columns=across)
     if summary.duplicated(down + across).any():
         raise ValueError(
