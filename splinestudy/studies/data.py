@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from splinestudy._typing import Array
+from splinestudy._typing import Array, Indices
 from splinestudy.studies.curves import Curve, Design
 
 Noise = float | Callable[[np.random.Generator, Array], Array]
@@ -21,6 +21,17 @@ class Setting(NamedTuple):
     n: int
     noise: Hashable
     draw: int
+
+
+class DataSets(NamedTuple):
+    """Data sets that share their x, one to a column of `y` and of `truth`."""
+
+    x: Array
+    grid: Array | None  # where `truth` is taken, if not at x
+    y: Array
+    truth: Array
+    places: Indices  # of each one's setting, among the study's
+    replicates: Indices
 
 
 class Study(NamedTuple):
@@ -40,8 +51,8 @@ class Study(NamedTuple):
     def truth(self, setting: Setting, x: Array) -> Array:
         return _checked(f"curve {setting.curve!r}", self.curves[setting.curve](x.copy()), len(x))
 
-    def batches(self, settings: list[Setting], grid: int | None, few: bool) -> Iterator[Any]:
-        """Data sets that share their x: each one's setting and replicate, then `Batch`'s arrays."""
+    def batches(self, settings: list[Setting], grid: int | None, few: bool) -> Iterator[DataSets]:
+        """All the data sets, in batches that share their x, and so their decompositions."""
         sharing: dict[Hashable, list[int]] = {}
         for place, setting in enumerate(settings):
             sharing.setdefault((setting.design, setting.n, setting.draw), []).append(place)
@@ -49,16 +60,18 @@ class Study(NamedTuple):
             x = self._x(settings[places[0]])
             points = None if grid is None else np.linspace(x[0], x[-1], grid)
             width = FEW if few else max(FEW, BATCH_VALUES // len(x))
+            # Several short settings make one batch, and a long one makes several.
             together = max(1, width // self.replicates)
-            for start in range(0, len(places), together):
-                group = places[start : start + together]
+            for first in range(0, len(places), together):
+                group = places[first : first + together]
                 truths = [self.truth(settings[i], x if points is None else points) for i in group]
                 streams = [self._responses(settings[i], x, width) for i in group]
-                for block, ys in enumerate(zip(*streams, strict=True)):
-                    count = ys[0].shape[1]
-                    replicate = np.tile(block * width + np.arange(count), len(group))
-                    truth = np.column_stack(truths).repeat(count, axis=1)
-                    yield np.repeat(group, count), replicate, (x, np.hstack(ys), truth, points)
+                for start in range(0, self.replicates, width):
+                    part = np.arange(start, min(start + width, self.replicates))
+                    y = np.hstack([next(stream) for stream in streams])
+                    truth = np.column_stack(truths).repeat(len(part), axis=1)
+                    replicates = np.tile(part, len(group))
+                    yield DataSets(x, points, y, truth, np.repeat(group, len(part)), replicates)
 
     def _x(self, setting: Setting) -> Array:
         rng = self._rng(setting.design, setting.n, setting.draw)

@@ -18,10 +18,12 @@ from tqdm import tqdm
 from splinestudy._inputs.values import number, whole_number
 from splinestudy.fitting import fit
 from splinestudy.studies.curves import Curve, Design, uniform
-from splinestudy.studies.data import Noise, Setting, Study
+from splinestudy.studies.data import DataSets, Noise, Setting, Study
 from splinestudy.studies.methods import MEASURES, ORACLES, Batch, Method, Outcome
+from splinestudy.studies.summaries import as_list
 
-_thread_pools = cache(ThreadpoolController)
+Stop = Exception | KeyboardInterrupt
+_thread_pools = cache(ThreadpoolController)  # finding the pools anew would slow every batch
 
 
 class IncompleteStudyWarning(UserWarning):
@@ -89,7 +91,8 @@ def run_study(
     80
     """
     if not isinstance(noise, Mapping):
-        noise = {sd: sd for sd in (number("noise", sd, 0) for sd in _listed(noise))}
+        sds = [number("noise", sd, 0) for sd in as_list(noise)]
+        noise = {sd: sd for sd in sds}
     study = Study(
         _by_name("curves", curves),
         _by_name("designs", designs),
@@ -97,29 +100,27 @@ def run_study(
         whole_number("replicates", replicates, 1),
         whole_number("seed", seed, 0),
     )
-    sizes = dict.fromkeys(whole_number("sizes", n, 2) for n in _listed(sizes))
-    each_draw = range(whole_number("draws", draws, 1))
-    crossed = itertools.product(study.curves, study.designs, sizes, study.noises, each_draw)
+    sizes = dict.fromkeys(whole_number("sizes", n, 2) for n in as_list(sizes))
+    draws = whole_number("draws", draws, 1)
+    crossed = itertools.product(study.curves, study.designs, sizes, study.noises, range(draws))
     settings = [Setting(*levels) for levels in crossed]
     if not settings or not methods:
         raise ValueError("a study needs at least one curve, design, size, noise and method")
-    factors = _listed(factors)
-    labelled = _read_methods(methods, factors)
-    grid = None if grid is None else whole_number("grid", grid, 2)
-    for setting in settings[:: len(each_draw)]:  # a faulty curve stops the study before it starts
+    recipes = _read_methods(methods)
+    keys = _keys(settings, list(methods), as_list(factors))
+    if grid is not None:
+        grid = whole_number("grid", grid, 2)
+    for setting in settings[::draws]:  # a faulty curve stops the study before it starts
         study._replace(replicates=1).generate(setting)
 
-    fits = len(settings) * study.replicates * len(methods)
-    one_by_one = any(
-        callable(method) or method.get("adaptive") or method.get("robust")
-        for method in methods.values()
-    )
+    fits = len(keys) * study.replicates
+    one_by_one = any(callable(m) or m.get("adaptive") or m.get("robust") for m in recipes)
     batches = study.batches(settings, grid, few=one_by_one)
-    tasks = (delayed(_fit)(*batch, list(labelled.values()), oracle) for batch in batches)
+    tasks = (delayed(_fit)(data, recipes, oracle) for data in batches)
     outcomes, stop = _collect(tasks, jobs, fits)
     if stop and not outcomes:
         raise stop
-    rows = _tidy(settings, list(labelled), factors, outcomes)
+    rows = _tidy(keys, outcomes)
     if stop:
         message = f"The study stopped after {len(rows):,} of {fits:,} fits, at {stop!r}"
         warning = IncompleteStudyWarning(message)
@@ -132,7 +133,7 @@ def run_study(
     return rows
 
 
-def _collect(tasks: Iterator[Any], jobs: int, fits: int) -> tuple[list[Outcome], Any]:
+def _collect(tasks: Iterator[Any], jobs: int, fits: int) -> tuple[list[Outcome], Stop | None]:
     """The outcomes of the tasks that finished, and the error or interrupt that stopped the rest."""
     outcomes: list[Outcome] = []
     # A notebook gets a text bar, which needs no widgets. disable=None means "in a terminal alone".
@@ -144,21 +145,21 @@ def _collect(tasks: Iterator[Any], jobs: int, fits: int) -> tuple[list[Outcome],
         with warnings.catch_warnings(), _quiet(), progress, closing(parallel(tasks)) as finished:
             for batch in finished:
                 outcomes += batch
-                progress.update(len(batch) * len(batch[0]["loss"]))
+                progress.update(sum(len(outcome["loss"]) for outcome in batch))
     except (Exception, KeyboardInterrupt) as stop:
         return outcomes, stop
     return outcomes, None
 
 
-def _fit(setting: Any, replicate: Any, arrays: Any, methods: list[Method], oracle: bool) -> Any:
-    """Each method's outcome on one batch. A fit's `key` numbers its setting and method together."""
-    x, y, truth, grid = arrays
+def _fit(data: DataSets, methods: list[Method], oracle: bool) -> list[Outcome]:
+    """Each method's outcome on one batch. A fit's `key` is the row of `_keys` that names it."""
+    outcomes = []
     with _quiet():
-        batch = Batch(x, y, truth, grid, oracle)
-        return [
-            {"key": setting * len(methods) + place, "replicate": replicate} | batch.apply(method)
-            for place, method in enumerate(methods)
-        ]
+        batch = Batch(data.x, data.y, data.truth, data.grid, oracle)
+        for index, method in enumerate(methods):
+            labels = {"key": data.places * len(methods) + index, "replicate": data.replicates}
+            outcomes.append(labels | batch.apply(method))
+    return outcomes
 
 
 @contextmanager
@@ -177,15 +178,25 @@ def _quiet() -> Iterator[None]:
             filters.remove(ignore)
 
 
-def _tidy(
-    settings: list[Setting], labels: list[Any], factors: list[str], outcomes: list[Outcome]
-) -> pd.DataFrame:
-    keys = pd.DataFrame(
-        [(*setting, *label) for setting in settings for label in labels],
-        columns=[*Setting._fields, *factors],
-    )
-    for name in keys.select_dtypes(exclude="number"):  # keeps the order given, and saves memory
-        keys[name] = pd.Categorical(keys[name], categories=keys[name].unique())
+def _keys(settings: list[Setting], names: list[Any], factors: list[str]) -> pd.DataFrame:
+    """A row for each setting and method, with the columns that name them."""
+    taken = {*Setting._fields, "replicate", *MEASURES, *ORACLES, "failure"}.intersection(factors)
+    if taken or len(set(factors)) < len(factors) or not factors:
+        raise ValueError(f"factors must be distinct names that the rows do not use, not {factors}")
+    if len(factors) == 1:
+        names = [(name,) for name in names]
+    for name in names:
+        if not isinstance(name, tuple) or len(name) != len(factors):
+            raise ValueError(f"method {name!r} must be named by a tuple of {', '.join(factors)}")
+    records = [(*setting, *name) for setting in settings for name in names]
+    keys = pd.DataFrame(records, columns=[*Setting._fields, *factors])
+    for column in keys.select_dtypes(exclude="number"):  # keeps the order given, and saves memory
+        keys[column] = pd.Categorical(keys[column], categories=keys[column].unique())
+    return keys
+
+
+def _tidy(keys: pd.DataFrame, outcomes: list[Outcome]) -> pd.DataFrame:
+    """The fits beside their names, in the study's order, whichever batch finished first."""
     columns = {name: np.concatenate([part[name] for part in outcomes]) for name in outcomes[0]}
     order = np.lexsort([columns["replicate"], columns["key"]])
     rows = keys.take(columns.pop("key")[order]).reset_index(drop=True)
@@ -195,19 +206,14 @@ def _tidy(
     return rows
 
 
-def _read_methods(methods: Mapping[Any, Method], factors: list[str]) -> dict[Any, Method]:
-    """The methods by their values of the factors. A misspelt keyword stops the study at once."""
+def _read_methods(methods: Mapping[Any, Method]) -> list[Method]:
+    """The methods without their names. A misspelt keyword stops the study at once."""
     if not isinstance(methods, Mapping):
         raise ValueError("methods must be a dict that names each method, such as {'default': {}}")
-    taken = {*Setting._fields, "replicate", *MEASURES, *ORACLES, "failure"}.intersection(factors)
-    if taken or len(set(factors)) < len(factors) or not factors:
-        raise ValueError(f"factors must be distinct names that the rows do not use, not {factors}")
     known = set(fit.__kwdefaults__ or ())
     listed: Any = cache(list)  # a generator can be read only once, and two methods may share one
-    labelled: dict[Any, Method] = {}
+    recipes: list[Method] = []
     for name, method in methods.items():
-        if len(factors) > 1 and not (isinstance(name, tuple) and len(name) == len(factors)):
-            raise ValueError(f"method {name!r} must be named by a tuple of {', '.join(factors)}")
         if isinstance(method, Mapping) and set(method) <= known:
             method = {k: listed(v) if isinstance(v, Iterator) else v for k, v in method.items()}
         elif not callable(method):
@@ -215,23 +221,22 @@ def _read_methods(methods: Mapping[Any, Method], factors: list[str]) -> dict[Any
                 f"method {name!r} must be a function of x and y, or a dict of fit's keywords "
                 f"({', '.join(sorted(known))}), not {method!r}"
             )
-        labelled[name if len(factors) > 1 else (name,)] = method
-    return labelled
+        recipes.append(method)
+    return recipes
 
 
 def _by_name(what: str, functions: Any) -> dict[Any, Any]:
-    listed = list(functions.values()) if isinstance(functions, Mapping) else _listed(functions)
-    if not all(map(callable, listed)):
+    """Curves or designs as a dict. Those in a list go by their own names."""
+    given = list(functions.values()) if isinstance(functions, Mapping) else as_list(functions)
+    if not all(map(callable, given)):
         raise ValueError(f"{what} must be functions, in a list or a dict, not {functions!r}")
     if isinstance(functions, Mapping):
         return dict(functions)
-    names = [getattr(function, "__name__", repr(function)) for function in listed]
-    # A name seeds the noise, so it must not hold an address, which changes from run to run.
-    named = {re.sub(r" at 0x\w+", "", name): f for name, f in zip(names, listed, strict=True)}
-    if len(named) < len(listed):
+    named = {}
+    for function in given:
+        name = getattr(function, "__name__", repr(function))
+        # A name seeds the noise, so it must not hold an address, which changes from run to run.
+        named[re.sub(r" at 0x\w+", "", name)] = function
+    if len(named) < len(given):
         raise ValueError(f"two {what} have the same name: pass a dict that names each")
     return named
-
-
-def _listed(values: Any) -> list[Any]:
-    return list(values) if np.iterable(values) and not isinstance(values, str) else [values]

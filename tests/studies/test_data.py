@@ -24,9 +24,10 @@ def test_a_seed_gives_the_data_of_the_first_release():
 def test_batches_hold_the_data_sets_that_are_drawn_at_once(noise):
     study = Study({"sine": curves.sine}, {"uniform": curves.uniform}, {"noise": noise}, 25, 0)
     setting = Setting("sine", "uniform", 9, "noise", 0)
-    _, replicates, arrays = zip(*study.batches([setting], None, few=True), strict=True)
-    assert len(arrays) > 1 and np.concatenate(replicates).tolist() == list(range(25))
-    assert np.array_equal(np.hstack([y for _, y, _, _ in arrays]), study.generate(setting)[1])
+    batches = list(study.batches([setting], None, few=True))
+    assert len(batches) > 1
+    assert np.concatenate([batch.replicates for batch in batches]).tolist() == list(range(25))
+    assert np.array_equal(np.hstack([batch.y for batch in batches]), study.generate(setting)[1])
 
 
 @pytest.mark.parametrize("grid", [None, 11])
