@@ -38,15 +38,17 @@ def _replaceable(folder: Path, paper: str, wanted: set[str]) -> list[Path]:
     if (folder / RECORD).exists():
         try:
             record = json.loads((folder / RECORD).read_bytes())
-            owner, listed = record["paper"], dict(record["files"])
+            owner = record["paper"]
+            listed = dict(record["files"])
         except (ValueError, KeyError, TypeError):
             raise FileExistsError(f"{folder / RECORD} is not a run's record: move it") from None
         if owner != paper:
             raise FileExistsError(f"{folder} holds the results of {owner}: choose another folder")
-    present = [path for path in folder.iterdir() if path.name in listed and path.is_file()]
-    ours = [path for path in present if _checksum(path) == listed[path.name]]
+    ours = []
     for path in folder.iterdir():
-        if path.name in wanted and path not in ours:
+        if path.name in listed and path.is_file() and _checksum(path) == listed[path.name]:
+            ours.append(path)
+        elif path.name in wanted:
             raise FileExistsError(f"{path} is not as this command wrote it: move it first")
     return ours
 

@@ -26,29 +26,35 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # A paper's tables are never made from part of its study.
         with warnings.catch_warnings(action="error", category=IncompleteStudyWarning):
             names = reproduce(options)
-    except (IncompleteStudyWarning, KeyboardInterrupt, OSError, MemoryError, BrokenExecutor) as end:
-        cause = end.__cause__ if isinstance(end, IncompleteStudyWarning) else end
-        if isinstance(cause, KeyboardInterrupt):
-            print("splinestudy: interrupted", file=sys.stderr)
-            return 130
-        if isinstance(cause, MemoryError | BrokenExecutor):
-            cause = MemoryError("out of memory, or a worker died: use fewer --replicates or --jobs")
-        print(f"splinestudy: error: {cause}", file=sys.stderr)
-        return 1
+    except IncompleteStudyWarning as warning:
+        return _fail(warning.__cause__)
+    except (KeyboardInterrupt, OSError, MemoryError, BrokenExecutor) as error:
+        return _fail(error)
     finally:
         signal.signal(signal.SIGTERM, previous)
     print(f"Wrote {len(names)} files to {options.out}: {', '.join(names)}")
     return 0
 
 
+def _fail(cause: BaseException | None) -> int:
+    """Say why the run stopped, and return the exit status."""
+    if isinstance(cause, KeyboardInterrupt):
+        print("splinestudy: interrupted", file=sys.stderr)
+        return 130
+    message = str(cause)
+    if isinstance(cause, MemoryError | BrokenExecutor):
+        message = "out of memory, or a worker died: use fewer --replicates or --jobs"
+    print(f"splinestudy: error: {message}", file=sys.stderr)
+    return 1
+
+
 def reproduce(options: argparse.Namespace) -> list[str]:
     """Run a paper's study, write its tables and figures, and return the files' names."""
     study = import_module(f"splinestudy.studies.{options.paper}")
+    replicates = options.replicates or study.REPLICATES
     settings = {"paper": options.paper, "version": __version__, "seed": options.seed}
-    size = {"replicates": options.replicates} if options.replicates else {}
-    with staged(Path(options.out), settings) as folder:
-        rows = study.run(seed=options.seed, jobs=options.jobs, **size)
-        settings["replicates"] = int(rows["replicate"].max()) + 1
+    with staged(Path(options.out), settings | {"replicates": replicates}) as folder:
+        rows = study.run(options.seed, replicates, options.jobs)
         for stem, table in study.tables(rows).items():
             # A laid-out table keeps its row labels in a named index.
             table.to_csv(folder / f"{stem}.csv", index=any(table.index.names), float_format="%.8g")

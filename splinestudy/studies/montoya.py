@@ -120,7 +120,8 @@ def summary(rows: pd.DataFrame, value: str = "D") -> pd.DataFrame:
     `value` names another column to take as D. A method of your own has NaN for the paper's values.
     """
     by = [*KEYS[:-1], "noise"]
-    sed, count = summarize(rows, value, by), summarize(rows, "knots", by)
+    sed = summarize(rows, value, by)
+    count = summarize(rows, "knots", by)
     ours = sed[by].assign(
         sed=sed["median"],
         knots=count["mean"] + ENDS,
@@ -211,12 +212,12 @@ def rank_tests(rows: pd.DataFrame, level: float = 0.05) -> pd.DataFrame:
         d = {name: v.dropna().to_numpy() for name, v in group.groupby("method", observed=True)["D"]}
         three = [d["FM"], d["MA"], d["FA"]]
         differ = np.ptp(np.concatenate(three)) > 0 and kruskal(*three).pvalue < level
-        limits = {"MA": differ * level / 3, "FA": differ * level / 3, "SMS": level}
+        corrected = level / 3 if differ else 0.0
         signs = []
-        for rival, limit in limits.items():
+        for rival, limit in {"MA": corrected, "FA": corrected, "SMS": level}.items():
             u, p = mannwhitneyu(d[rival], d["FM"])
             excess = u - len(d[rival]) * len(d["FM"]) / 2
-            signs.append(int(np.sign(excess) * (p < limit)))
+            signs.append(int(np.sign(excess)) if p < limit else 0)
         records.append((*key, *signs))
     return pd.DataFrame(records, columns=[*by, "MA", "FA", "SMS"]).set_index(by)
 
@@ -230,13 +231,13 @@ def envelope(rows: pd.DataFrame, value: str = "D") -> pd.DataFrame:
     """
     if rows["draw"].nunique() < 2:
         raise ValueError("an envelope needs several draws of x: use run(draws=30)")
-    grouped = rows.rename(columns={"noise": "sigma"}).groupby([*KEYS, "draw"], observed=True)
-    sed = grouped[value].median().groupby(KEYS, observed=True)
+    rows = rows.assign(sigma=rows["noise"], half=rows["replicate"] % 2)
+    medians = rows.groupby([*KEYS, "draw"], observed=True)[value].median()
+    sed = medians.groupby(KEYS, observed=True)
     cells = sed.agg(low="min", middle="median", high="max")
 
     # The medians of a draw's odd and even data sets differ by Monte Carlo error alone.
-    halves = rows.assign(sigma=rows["noise"], half=rows["replicate"] % 2)
-    halves = halves.groupby([*KEYS, "draw", "half"], observed=True)[value].median().unstack()
+    halves = rows.groupby([*KEYS, "draw", "half"], observed=True)[value].median().unstack()
     variance = ((halves[0] - halves[1]) ** 2 / 4).groupby(KEYS, observed=True).mean()
     of_x = (sed.var() - variance).clip(lower=0)
     at_full_size = of_x + variance * (rows["replicate"].max() + 1) / REPLICATES
@@ -245,4 +246,5 @@ def envelope(rows: pd.DataFrame, value: str = "D") -> pd.DataFrame:
     cells = cells.join(published().set_index(KEYS)["sed"].rename("sed_published"))
     cells["inside"] = cells["sed_published"].between(cells["low"], cells["high"])
     widened = cells["middle"] + (cells["sed_published"] - cells["middle"]) / cells["narrowing"]
-    return cells.assign(inside_narrowed=widened.between(cells["low"], cells["high"])).reset_index()
+    cells["inside_narrowed"] = widened.between(cells["low"], cells["high"])
+    return cells.reset_index()

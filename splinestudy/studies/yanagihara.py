@@ -5,7 +5,6 @@ declared stand-in, and again on a wider panel, so that no conclusion rests on th
 """
 
 from collections.abc import Mapping
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -15,14 +14,16 @@ from splinestudy._typing import Array
 from splinestudy.fitting import fit
 from splinestudy.result import Fit
 from splinestudy.studies import curves
+from splinestudy.studies.data import Setting, Study
 from splinestudy.studies.methods import Method
-from splinestudy.studies.runner import Setting, Study, run_study
+from splinestudy.studies.runner import run_study
 from splinestudy.studies.summaries import compare, summarize
 
 # What the paper states.
 SPAN = 23.24
 SIZES = (20, 50)
 GRID = 100
+REPLICATES = 500
 PLACEMENTS = ("equidistant", "equipotent", "modified")
 
 # What we assume. The paper's count of "8 to 20 knots" includes four at or past each end.
@@ -42,9 +43,12 @@ def lam_grid(floor: int = -9) -> tuple[float, ...]:
 def methods(criterion: str = "maic", **changes: Any) -> dict[str, dict[str, Any]]:
     """The paper's three methods as keywords of `fit`, with any of the keywords changed."""
     shared = {
-        "penalty": "difference", "knots": "full", "candidates": CANDIDATES,
-        "criterion": criterion, "lam_grid": lam_grid(),
-    }  # fmt: skip
+        "penalty": "difference",
+        "knots": "full",
+        "candidates": CANDIDATES,
+        "criterion": criterion,
+        "lam_grid": lam_grid(),
+    }
     return {name: shared | {"placement": name} | changes for name in PLACEMENTS}
 
 
@@ -62,21 +66,26 @@ def stand_in_trend(x: Array) -> Array:
     return np.exp(-x / SPAN) * np.sin(3 * np.pi * x / SPAN)
 
 
-_CURVES = {"stand-in": stand_in_trend}
-_DESIGNS = {"stand-in": lambda rng, n: stand_in_x(n)}
+_STAND_IN: dict[str, Any] = {
+    "curves": {"stand-in": stand_in_trend},
+    "designs": {"stand-in": lambda rng, n: stand_in_x(n)},
+    "sizes": SIZES,
+    "noise": SIGMA,
+    "grid": GRID,
+}
 
 
 def data_sets(
-    n: int, replicates: int = 500, seed: int = 0, noise: float = SIGMA
+    n: int, replicates: int = REPLICATES, seed: int = 0, noise: float = SIGMA
 ) -> tuple[Array, Array]:
     """The stand-in's x, and the very data sets that `run` fits, one to a column."""
-    study = Study(_CURVES, _DESIGNS, {noise: noise}, replicates, seed)
+    study = Study(_STAND_IN["curves"], _STAND_IN["designs"], {noise: noise}, replicates, seed)
     return study.generate(Setting("stand-in", "stand-in", n, noise, 0))
 
 
 def run(
     seed: int = 0,
-    replicates: int = 500,
+    replicates: int = REPLICATES,
     jobs: int = 1,
     *,
     compared: Mapping[Any, Method] | None = None,
@@ -86,11 +95,8 @@ def run(
 
     `compared` replaces the paper's methods, and `changes` are further keywords of `run_study`.
     """
-    setup: dict[str, Any] = {
-        "curves": _CURVES, "designs": _DESIGNS, "sizes": SIZES, "noise": SIGMA, "grid": GRID,
-        "methods": compared or methods(), "replicates": replicates, "seed": seed, "jobs": jobs,
-    }  # fmt: skip
-    return run_study(**setup | changes)
+    setup: dict[str, Any] = _STAND_IN | {"methods": compared or methods()} | changes
+    return run_study(**setup, replicates=replicates, seed=seed, jobs=jobs)
 
 
 def run_panel(seed: int = 0, replicates: int = 25, jobs: int = 1, **changes: Any) -> pd.DataFrame:
@@ -99,7 +105,6 @@ def run_panel(seed: int = 0, replicates: int = 25, jobs: int = 1, **changes: Any
     return run(seed, replicates, jobs, **panel | changes)
 
 
-@cache
 def picked_for_count() -> int:
     """The data set of Figures 2 to 4, among the 500 that seed 0 gives at n = 50.
 
@@ -108,10 +113,10 @@ def picked_for_count() -> int:
     """
     fixed = {m: methods(candidates=[m - 4])["equidistant"] for m in (14, 19)}
     wide = run(compared=fixed, sizes=50).pivot(index="replicate", columns="method")
-    return int(wide["loss"][19][wide["score"][19] < wide["score"][14]].idxmax())
+    prefers_19 = wide["score"][19] < wide["score"][14]
+    return int(wide["loss"][19][prefers_19].idxmax())
 
 
-@cache
 def picked_for_placement() -> int:
     """The data set of Figures 5 to 7, among the 500 that seed 0 gives at n = 20.
 
@@ -120,7 +125,8 @@ def picked_for_placement() -> int:
     """
     loss = run(sizes=20).pivot(index="replicate", columns="method", values="loss").to_numpy()
     ratios = loss[:, :-1] / loss[:, 1:]
-    return int(np.flatnonzero(((ratios > 3) & (ratios < 10)).all(axis=1))[0])
+    suitable = ((ratios > 3) & (ratios < 10)).all(axis=1)
+    return int(np.flatnonzero(suitable)[0])
 
 
 def illustration(number: int) -> tuple[Array, Array, Fit]:
