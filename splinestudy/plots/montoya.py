@@ -8,7 +8,6 @@ import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from splinestudy.plots.fit import draw_data, draw_truth
@@ -19,7 +18,7 @@ from splinestudy.studies.data import Setting, Study
 from splinestudy.studies.montoya import CRITERIA, CURVES, NOISES, RULES, SIZES
 
 PLACES = 0.21 * (np.arange(len(RULES)) - 1.5)  # of one sample size's four boxes, about its tick
-LARGEST_D = 4  # a few whiskers reach far higher, and would flatten all the boxes
+D_TICKS = (1, 1.5, 2, 3, 4)  # a few whiskers reach far higher, and would flatten all the boxes
 
 
 def figures(rows: pd.DataFrame, seed: int, jobs: int = 1) -> Iterator[tuple[str, Figure]]:
@@ -56,7 +55,6 @@ def plot_d(rows: pd.DataFrame, sigma: float) -> Figure:
     """
     rows = rows[rows["noise"] == sigma]
     figure, axes = _box_grid(rows, np.log(rows["D"]), "$D$")
-    top, ticks = np.log(LARGEST_D), [1, 1.5, 2, 3, 4]
     for (curve, n, _, criterion), test in montoya.rank_tests(rows).to_dict("index").items():
         stars = "*" * ((test["MA"] > 0) + (test["FA"] > 0))
         marks = {
@@ -68,8 +66,8 @@ def plot_d(rows: pd.DataFrame, sigma: float) -> Figure:
         for at, mark in zip(SIZES.index(n) + PLACES, marks.values(), strict=True):
             if mark:
                 axes[criterion, curve].text(at, -0.04, mark, ha="center", va="top", size=10)
-    axes[CRITERIA[0], "g1"].set_yticks(np.log(ticks), map(str, ticks))
-    axes[CRITERIA[0], "g1"].set(xlim=(-0.62, 2.5), ylim=(-0.22, top))
+    figure.axes[0].set_yticks(np.log(D_TICKS), map(str, D_TICKS))
+    figure.axes[0].set(xlim=(-0.62, 2.5), ylim=(-0.22, np.log(D_TICKS[-1])))
     key = "At 5%:   ** FM beats both searches   * FM beats one   + the better of FM and SMS"
     figure.supxlabel(key, size=9.5)
     return figure
@@ -78,9 +76,9 @@ def plot_d(rows: pd.DataFrame, sigma: float) -> Figure:
 def plot_lam(rows: pd.DataFrame, sigma: float) -> Figure:
     """Figure 4 or 5: box plots of the chosen λ on a log scale."""
     rows = rows[rows["noise"] == sigma]
-    figure, axes = _box_grid(rows, np.log10(rows["lam"]), r"$\log_{10} \lambda$")
+    figure, _ = _box_grid(rows, np.log10(rows["lam"]), r"$\log_{10} \lambda$")
     # From about λ = 1 on, every fit is the same cubic.
-    axes[CRITERIA[0], "g1"].set(ylim=(-10.3, 0), yticks=range(-10, 1, 2))
+    figure.axes[0].set(ylim=(-10.3, 0), yticks=range(-10, 1, 2))
     return figure
 
 
@@ -113,15 +111,17 @@ def plot_envelope(cells: pd.DataFrame) -> Figure:
     """Every published SED against our range over draws of x, from `montoya.envelope`."""
     figure, axes = plt.subplots(4, figsize=(WIDTH, 7.2), sharex=True, sharey=True)
     ticks = [1, 1.2, 1.5, 2]
+    ink = COLORS["published"]
     cells = cells.dropna(subset="sed_published")
     for ax, method in zip(axes, RULES, strict=True):
         part = cells[cells["method"] == method].sort_values(["curve", "n", "criterion", "sigma"])
         at = np.arange(len(part))
         at = at + 1.5 * (at // 8) + 1.5 * (at // 24)  # gaps between sizes, and between curves
-        inside, theirs = part["inside"].to_numpy(), part["sed_published"].to_numpy()
+        inside = part["inside"].to_numpy()
+        theirs = part["sed_published"].to_numpy()
         ax.vlines(at, part["low"], part["high"], color=COLORS[method], linewidth=3.6, alpha=0.55)
-        ax.plot(at[inside], theirs[inside], "o", color=COLORS["published"], markersize=3)
-        ax.plot(at[~inside], theirs[~inside], "x", color=COLORS["published"], markersize=6)
+        ax.plot(at[inside], theirs[inside], "o", color=ink, ms=3, label="published, inside")
+        ax.plot(at[~inside], theirs[~inside], "x", color=ink, ms=6, label="published, outside")
         ax.set_title(f"{method}: {inside.sum()} of {len(part)} inside")
         ax.set(yscale="log", ylim=(0.97, 2.1), ylabel="SED", xlim=(-1.5, at[-1] + 1.5))
     ax.set_yticks(ticks, map(str, ticks))
@@ -130,10 +130,6 @@ def plot_envelope(cells: pd.DataFrame) -> Figure:
         f"$n$ = {n}" + f"\n$g_{curve[1]}$" * (n == SIZES[1]) for curve in CURVES for n in SIZES
     ]
     ax.set_xticks(at.reshape(-1, 8).mean(axis=1), names)
-    handles = [
-        Patch(color=COLORS["data"], alpha=0.55, label="our range over draws of $x$"),
-        Line2D([], [], color=COLORS["published"], marker="o", ls="", label="published, inside"),
-        Line2D([], [], color=COLORS["published"], marker="x", ls="", label="published, outside"),
-    ]
-    figure.legend(handles=handles, loc="outside upper center", ncols=3)
+    ranges = Patch(color=COLORS["data"], alpha=0.55, label="our range over draws of $x$")
+    figure.legend(handles=[ranges, *ax.lines], loc="outside upper center", ncols=3)
     return figure

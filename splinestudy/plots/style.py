@@ -2,11 +2,9 @@
 
 from typing import Any
 
-import matplotlib as mpl
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
-from matplotlib.rcsetup import cycler
 from matplotlib.ticker import AutoLocator, LogLocator, NullFormatter, NullLocator
 
 BLUE, ORANGE, GREEN, RED = "#0072B2", "#E69F00", "#009E73", "#D55E00"
@@ -36,7 +34,7 @@ STYLE: dict[Any, Any] = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": "#555555",
-    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.prop_cycle": plt.cycler(color=PALETTE),
     "xtick.labelsize": 9.5,
     "ytick.labelsize": 9.5,
     "grid.color": "#E4E4E4",
@@ -50,7 +48,7 @@ STYLE: dict[Any, Any] = {
 
 def use_style() -> None:
     """Draw all later figures in the book's style."""
-    mpl.rcParams.update(STYLE)
+    plt.rcParams.update(STYLE)
 
 
 def axes_or_new(ax: Axes | None) -> Axes:

@@ -93,7 +93,8 @@ def replicates_figure(placement: str, seed: int = 0, noise: float = study.SIGMA)
     figure, ax = _new(number, f"{placement}, ten data sets, $n$ = 20", STAND_IN, 3.0)
     x, y = study.data_sets(20, 10, seed, noise)
     fitted = np.array([fit(x, column, **study.methods()[placement])(ALONG) for column in y.T])
-    ax.plot(ALONG, fitted.T, color=COLORS[placement], linewidth=1, alpha=0.8)[0].set_label("fits")
+    lines = ax.plot(ALONG, fitted.T, color=COLORS[placement], linewidth=1, alpha=0.8)
+    lines[0].set_label("fits")
     draw_truth(ax, ALONG, study.stand_in_trend(ALONG))
     draw_data(ax, x, np.full(len(x), -0.96 * LIMIT), color="0.2", label="values of $x$", zorder=3)
     _frame_curves(ax, fitted)
@@ -127,9 +128,11 @@ def _draw_crosses(ax: Axes, knots: Array) -> None:
 def _frame_curves(ax: Axes, fitted: Array) -> None:
     """Fix the frame, and say how far a curve goes if it leaves it."""
     ax.set(xlabel="$x$", ylabel="$y$", ylim=(-LIMIT, LIMIT))
+    legend = ax.legend(
+        loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1.4, borderaxespad=0
+    )
     extreme = fitted.flat[np.abs(fitted).argmax()]
-    note = f"off the scale\nto {extreme:,.1f}".replace("-", "−") if abs(extreme) > LIMIT else None
-    ax.legend(
-        loc="center left", bbox_to_anchor=(1, 0.5), handlelength=1.4, borderaxespad=0,
-        title=note, title_fontsize=9.5, alignment="left",
-    )  # fmt: skip
+    if abs(extreme) > LIMIT:
+        note = f"off the scale\nto {extreme:,.1f}".replace("-", "−")
+        legend.set(title=note, alignment="left")
+        legend.get_title().set_fontsize(9.5)
