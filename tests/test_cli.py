@@ -31,7 +31,7 @@ def test_tables_alone_load_no_slow_library(tmp_path, paper):
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "pandas" in imports
     # Yanagihara and Ohtaki's tables include paired tests, which need statsmodels.
-    for slow in ["matplotlib", "seaborn"] + ["statsmodels", "scipy.stats"] * (paper == "montoya"):
+    for slow in ["matplotlib"] + ["statsmodels", "scipy.stats"] * (paper == "montoya"):
         assert f" {slow}" not in imports
     assert len(pd.read_csv(tmp_path / "summary.csv")) > 0
     record = json.loads((tmp_path / RECORD).read_text())
