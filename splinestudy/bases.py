@@ -57,12 +57,14 @@ class Basis(NamedTuple):
 
     def banded_products(self, x: Array, weights: Array) -> Array:
         """The diagonals of BᵀWB, the main one last. Only neighbouring B-splines overlap."""
-        design = BSpline.design_matrix(x, self.knot_vector, self.degree, extrapolate=True)
-        values = design.data.reshape(len(x), -1)
-        columns = design.indices.reshape(len(x), -1)
+        terms = self.degree + 1
+        columns = self.knots.searchsorted(x, side="right")[:, None] + np.arange(terms)
+        # B-splines that are `terms` apart never overlap, so one spline can carry all of them.
+        carriers = self.spline(np.eye(terms)[np.arange(self.size) % terms])
+        values = carriers(x)[np.arange(len(x))[:, None], columns % terms]
         diagonals = []
         for apart in range(self.degree, -1, -1):
-            products = weights[:, None] * values[:, apart:] * values[:, : self.degree + 1 - apart]
+            products = weights[:, None] * values[:, apart:] * values[:, : terms - apart]
             diagonals.append(np.bincount(columns[:, apart:].ravel(), products.ravel(), self.size))
         return np.array(diagonals)
 

@@ -27,8 +27,10 @@ PRIORS = ((4.0, 0.3), (8.0, 0.12))  # θ's drift and reach: gentle for a chirp, 
 LEVEL = 3.0  # θ's common standard deviation, as the ordinary λ is only a first guess
 LEAST_BENDS = 5  # are half kept at θ = 0: no slope leads away from a λ that flattens the curve
 EDF_CHARGE = 1.0  # in the score, as the likeliest fit to a smooth curve is rougher than the closest
+LONGEST_STEP = 3  # in θ, as a longer one can overshoot
 KNOTS = 60  # enough to crowd round a few features, at a cost that grows as their cube
 KNOTS_PER_EDF = 3  # a curve with detail everywhere needs more
+CROWDED = 0.75  # knots for each distinct x: with more, interpolation would hide σ
 FOLLOWING = 0.6  # of the knots follow a pilot fit. The others are there for what it missed.
 FEWEST_SITES = 10  # fewer distinct x cannot show where a curve is rough
 
@@ -91,7 +93,7 @@ class Family:
             factor, step, _ = lapack.dposv(identity + root.T @ smoother**2 @ root / 2, gradient)
             if gradient @ step < 0.3 or not steps_left:  # the score has next to nothing to gain
                 break
-            eta += step * min(1.0, 3 / np.abs(root @ step).max())  # a longer step can overshoot
+            eta += step * min(1.0, LONGEST_STEP / np.abs(root @ step).max())
         charge = eta @ eta + 2 * np.log(factor.diagonal()).sum()
         inverse[: self.size] *= np.exp(theta / 2)[:, None]
         return Shape(theta, score + charge, edf, self.columns @ inverse)
@@ -187,7 +189,7 @@ def follow(pilot: Family) -> Array:
     edges = pilot.model.basis.edges
     edf = on_intervals(np.maximum(pilot.climb(*PRIORS[-1]).edf, 1e-6), len(edges) - 1)
     count = max(KNOTS, min(int(KNOTS_PER_EDF * edf.sum()), len(edf)))
-    count = min(count, 3 * len(pilot.model.sample.sites.values) // 4)  # interpolation would hide σ
+    count = min(count, int(CROWDED * len(pilot.model.sample.sites.values)))
     reserve = (1 / len(edf) + np.diff(edges)) / 2  # half as the old knots lay, and half evenly
     shares = FOLLOWING * edf / edf.sum() + (1 - FOLLOWING) * reserve
     return np.interp(np.arange(1, count + 1) / (count + 1), np.append(0, shares.cumsum()), edges)

@@ -15,17 +15,25 @@ from splinestudy.solver import Solution
 SUSPECT = 3  # a check above this is worth trying a remedy for; chance does it once in thirty
 FEWEST_SITES = 24  # fewer distinct x cannot show a pattern in their residuals
 FEWEST_ROWS = 40  # fewer rows cannot show a change of spread, and misfit would pass for one
+LEAST_SPARE = 5  # degrees of freedom: residuals with fewer show the fit, and not the noise
 CLIP = 3  # standard deviations: so one wild point is neither a peak nor a change of spread
 BLOCKS = 2048  # sums of neighbouring residuals, which show all that the default's knots can follow
 GROUPED = 15  # ties that differ this clearly more than their means hold several groups' curves
-NEGLIGIBLE = 0.02  # a correlation that widens the bands by 2%
-SATURATED = 0.8  # of the basis: a fit that uses more is held back by its knots, not by λ
+TAKEN_UP = 1.5  # times edf/n: what smoothing takes from the correlation of neighbouring residuals
+NEGLIGIBLE = 0.04  # a correlation that costs the band under one point of coverage
+WAVE_CHARGE = 0.05  # for each half wave: faint, fast detail cannot repay the knots that it needs
+HARMFUL = 0.07  # a correlation that is worth a warning,
+BEYOND_CHANCE = 3.5  # if it is this many standard errors too
+SATURATED = 0.8  # of the basis: a fit that uses more is held back by its knots, not by λ,
+AMPLE = 20  # but with this many x for each coefficient, its residuals show what it misses
+WIGGLY = 6  # edf: a gentler fit has no sharp feature to mistake for noise
 PATCHY = 0.75  # of the bending: a random smooth curve does about 0.7 of it in the top quarter
 
 
 class Checks(NamedTuple):
     """The evidence against plain noise, with an entry for each response."""
 
+    testable: Mask  # whether there is enough to look for a pattern in
     lump: Array  # a run of residuals with one sign
     detail: Array  # too much at some band of frequencies
     half_waves: Array  # the frequency of that band, across the distinct x
@@ -51,7 +59,7 @@ def examine(solution: Solution) -> Checks:
     pooled = site_residuals(solution, rows)
 
     squares = column_products(pooled, pooled) + sample.rounding
-    testable = (squares > model.negligible) & (spare > 5) & (sites >= FEWEST_SITES)
+    testable = (squares > model.negligible) & (spare > LEAST_SPARE) & (sites >= FEWEST_SITES)
     total = squares
     shared = np.zeros(len(spare))
     if rows is not pooled:
@@ -63,7 +71,7 @@ def examine(solution: Solution) -> Checks:
     # Reflected at the ends, as the cosine transform has it.
     products = column_products(pooled[1:], pooled[:-1]) + (pooled[0] ** 2 + pooled[-1] ** 2) / 2
     lag1 = products / squares * testable
-    alike = testable & (lag1 + 1.5 * edf / sites > max(1 / np.sqrt(sites), NEGLIGIBLE))
+    alike = testable & (lag1 + TAKEN_UP * edf / sites > max(1 / np.sqrt(sites), NEGLIGIBLE))
 
     pooled /= np.sqrt(squares / np.maximum(spare, 1))
     pooled.clip(-CLIP, CLIP, out=pooled)
@@ -71,15 +79,15 @@ def examine(solution: Solution) -> Checks:
     detail, half_waves = _detail(blocks, 1 + int(2 * sites / SHORTEST_FOLLOWED))
     spread = _spread(sample, np.abs(rows, out=rows).clip(0, CLIP, out=rows))
     spread *= (total > model.negligible) & (sample.n >= FEWEST_ROWS)
-    saturated = testable & (edf > SATURATED * model.rank) & (sites < 20 * model.rank)
+    saturated = testable & (edf > SATURATED * model.rank) & (sites < AMPLE * model.rank)
     lump *= testable
     detail *= testable
-    return Checks(lump, detail, half_waves, spread, shared, lag1, alike, saturated)
+    return Checks(testable, lump, detail, half_waves, spread, shared, lag1, alike, saturated)
 
 
 def is_correlated(lag1: float, sites: int) -> bool:
     """Whether neighbouring residuals are alike beyond chance, and enough to narrow the bands."""
-    return bool(lag1 > max(0.07, 3.5 / np.sqrt(sites)))
+    return bool(lag1 > max(HARMFUL, BEYOND_CHANCE / np.sqrt(sites)))
 
 
 def bends_in_patches(solution: Solution) -> bool:
@@ -91,7 +99,7 @@ def bends_in_patches(solution: Solution) -> bool:
     if model.parts.stiffness is not None:
         bending *= model.parts.stiffness
     most = np.sort(bending)[-len(bending) // 4 :]
-    return bool(solution.edf[0] > 6 and most.sum() > PATCHY * bending.sum())
+    return bool(solution.edf[0] > WIGGLY and most.sum() > PATCHY * bending.sum())
 
 
 def group_starts(sample: Sample, groups: int) -> Indices:
@@ -132,7 +140,7 @@ def _detail(blocks: Array, most_half_waves: int) -> tuple[Array, Array]:
     powers = dct(blocks, axis=0, norm="ortho")[:most_half_waves] ** 2
     means, widths, middles = _window_means(powers)
     excess = np.maximum(means, 1)
-    evidence = widths * (excess - 1 - np.log(excess))
+    evidence = widths * (excess - 1 - np.log(excess)) - WAVE_CHARGE * middles[:, None]
     return evidence.max(axis=0) - 2 * np.log(len(powers)), middles[evidence.argmax(axis=0)]
 
 

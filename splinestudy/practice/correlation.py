@@ -27,6 +27,7 @@ THETA_CHARGE = 4  # in the score, for the second parameter
 BUMP_SIZES = (10, 30, 100, 300, 1000, 10_000)  # variances of a bumpy curve's waves, over σ²
 BUMPS_CHARGE = 4.0  # in the score, for the choice among them
 SLOWER = 0.9  # the quantile of slowness that the band allows for: too quick a noise costs coverage
+LIKELY = 10  # in the score: the grid closes in on the points within this of the best
 BANDS = 48  # of frequency, into which the residuals are gathered
 Scorer = Callable[[Array, Array], Array]
 
@@ -43,22 +44,18 @@ def propose(solution: Explanation) -> Proposal:
     """Search φ and θ for one response, whose solution allows for no correlation."""
     score = _scorer(solution)
     sites = len(solution.model.sample.sites.values)
-    grid = _search(score, sites, thetas=np.zeros(1))
-    independent = grid[0, 0]
-    if (grid[0] + _slow_charge(grid[1], grid[2], sites)).min() < independent - SUSPECT:
+    scores, phi, theta = grid = _search(score, sites, thetas=np.zeros(1))
+    independent = scores[0]
+    if np.min(scores + _slow_charge(phi, theta, sites)) < independent - SUSPECT:
         grid = np.hstack([grid, _search(score, sites, np.linspace(-MOST_THETA, MOST_THETA, 6))])
-    scores, phi, theta = grid[:, _inflation(grid[1], grid[2]).argsort()]
+    scores, phi, theta = grid[:, _inflation(*grid[1:]).argsort()]
     charged = scores + _slow_charge(phi, theta, sites)
     best = charged.argmin()
 
     # The band must also allow for noise that is too slow to be chosen.
-    inflation = _inflation(phi, theta)
-    belief = np.exp((scores.min() - scores) / 2) * (inflation >= 1)
-    belief = np.cumsum(belief * (inflation < 2 * sites / FEWEST_INDEPENDENT))
+    belief = np.cumsum(np.exp((scores.min() - scores) / 2) * (_inflation(phi, theta) >= 1))
     slow = belief.searchsorted(SLOWER * belief[-1])
-    slower = None
-    if inflation[slow] > 1.15 * inflation[best]:
-        slower = _correlations(phi[slow], theta[slow])
+    slower = _correlations(phi[slow], theta[slow]) if slow > best else None
     return Proposal(_correlations(phi[best], theta[best]), slower, independent - charged[best])
 
 
@@ -72,7 +69,7 @@ def _search(score: Scorer, sites: int, thetas: Array) -> Array:
         scores = score(phi[:, None], theta[:, None])
         found.append([scores + THETA_CHARGE * (theta != 0), phi, theta])
         scores = scores + _slow_charge(phi, theta, sites)
-        likely = scores < scores.min() + 10
+        likely = scores < scores.min() + LIKELY
         if likely.mean() > 0.2:
             break
         slowness = _closer(slowness, slow[likely])

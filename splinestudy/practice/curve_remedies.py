@@ -14,6 +14,7 @@ from splinestudy.practice.layout import Layout, pulled, swings
 MOST_KNOTS = 1120  # the default takes no more, as its time grows with the cube of the count
 KNOTS_PER_HALF_WAVE = 3.5  # seven knots to a cycle follow it, and its first overtone too
 LOOSER = 8  # neighbouring pulls add up, and the ends of the chord are no typical values of y
+HARDER = 8.0 ** np.arange(8)  # the strengths of successive pulls: the last all but fixes the chord
 CHARGE = 2  # in the score, for each of these remedies: a draw goes to the plainer fit
 
 
@@ -75,14 +76,15 @@ def pull_across_gaps(current: Explanation) -> Explanation:
     Wherever it still swings out of the range of y, pull again, and harder. A pull adds no
     knowledge, so the band comes from a looser one.
     """
-    gaps = np.unique(np.vstack([current.layout.gaps, swings(current)]), axis=0)
+    gaps = np.vstack([current.layout.gaps, swings(current)])
     if not len(gaps):
         return current
+    gaps = np.unique(gaps, axis=0)
     at_lam = REML._replace(lam=float(current.lam[0]))
     strength = current.variance / (np.var(current.sample.y) + current.sample.rounding[0])
     loose = current.refit(parts=pulled(current, gaps, strength / LOOSER), how=at_lam)
     found = current
-    for harder in 8.0 ** np.arange(8):
+    for harder in HARDER:
         found = current.refit(parts=pulled(found, gaps, harder * strength), how=at_lam)
         gaps = swings(found)
         if not len(gaps):

@@ -7,7 +7,6 @@ import numpy as np
 
 from splinestudy._inputs.options import Options, Remedies
 from splinestudy._inputs.sample import Sample
-from splinestudy._typing import Mask
 from splinestudy.knots import MAX_KNOTS
 from splinestudy.practice.checks import is_correlated
 from splinestudy.practice.diagnosis import explain
@@ -33,13 +32,20 @@ def solve(sample: Sample, options: Options, remedies: Remedies) -> list[Solution
 
     # REML judges the knots and the noise, whatever then sets λ.
     pilot = options._replace(smoothness=REML)
+    layout = find_layout(sample.sites.values) if remedies.shape else EVEN
+
+    def remedy(plain: Explanation) -> Explanation:
+        return _as_asked(explain(plain, layout, remedies), options, remedies)
+
     if not remedies.knots:
-        return [_remedy(_in_noise(one, pilot, PLAIN)[0], options, remedies) for one in responses]
+        return [remedy(_in_noise(one, pilot, PLAIN)[0]) for one in responses]
 
     count = max(FIRST_COUNT, int(2 * (options.smoothness.df or 0)))
     count = min(count, len(sample.sites.values) - 1, MAX_KNOTS)
     plain = _plain(sample, pilot, count)
-    troubled = _troubled(plain, remedies)
+    troubled = np.ones(len(plain.lam), dtype=bool)
+    if layout is EVEN and not remedies.adaptive and remedies.noise in ("auto", "independent"):
+        troubled = plain.checks.suspect() | (remedies.shape and may_swing(plain))
     solutions = []
     if not troubled.all():
         chosen = plain if options.smoothness == REML else fit_count(sample, options, count)
@@ -47,7 +53,7 @@ def solve(sample: Sample, options: Options, remedies: Remedies) -> list[Solution
         solutions.append(chosen)
     for column in np.flatnonzero(troubled).tolist():
         first = plain if len(troubled) == 1 else _plain(sample.response(column), pilot, count)
-        solution = _remedy(first, options, remedies)
+        solution = remedy(first)
         attempts = {one.asked: one.attempt() for one in (first, solution)}
         solution.attempts = tuple(attempts.values())
         solutions.append(solution)
@@ -64,22 +70,13 @@ def _in_noise(sample: Sample, options: Options, noise: Noise) -> list[Explanatio
     return [Explanation.of(solution, sample, options, noise) for solution in solutions]
 
 
-def _troubled(plain: Explanation, remedies: Remedies) -> Mask:
-    """Which responses need a closer look."""
-    is_uneven = remedies.shape and find_layout(plain.sample.sites.values) is not EVEN
-    if is_uneven or remedies.adaptive or remedies.noise not in ("auto", "independent"):
-        return np.ones(len(plain.lam), dtype=bool)
-    return plain.checks.suspect() | (remedies.shape and may_swing(plain))
-
-
-def _remedy(plain: Explanation, options: Options, remedies: Remedies) -> Explanation:
-    """Explain one response by REML, and then apply the user's own keywords to what was found."""
-    found = explain(plain, remedies)
+def _as_asked(found: Explanation, options: Options, remedies: Remedies) -> Explanation:
+    """Apply the user's own keywords to what REML has found."""
     how = options.smoothness
     noise = PLAIN if remedies.noise == "independent" else found.noise
     warning = _warning(found, noise) if remedies.detail and how.lam is None else ""
     if options.candidates and not remedies.adaptive:
-        (found,) = _in_noise(plain.sample, options, noise)
+        (found,) = _in_noise(found.sample, options, noise)
     elif how != REML:
         found = replace(found, options=found.options._replace(smoothness=how)).refit(noise)
     elif noise.kinds != found.noise.kinds:

@@ -9,20 +9,19 @@ from splinestudy.practice import curve_remedies, noise_remedies
 from splinestudy.practice.checks import SUSPECT, bends_in_patches
 from splinestudy.practice.cycles import find_cycle
 from splinestudy.practice.explanation import Explanation, likeliest, most_convincing
-from splinestudy.practice.layout import find_layout
+from splinestudy.practice.layout import Layout
 from splinestudy.practice.noise import Noise
 
 DOUBT = 16  # in the score, against correlated noise on a patchy curve, which it explains too easily
 Step = Callable[[Explanation], Explanation]
 
 
-def explain(plain: Explanation, remedies: Remedies) -> Explanation:
+def explain(plain: Explanation, layout: Layout, remedies: Remedies) -> Explanation:
     """The best account of one response. `base` is always the curve before its noise is sought."""
     if isinstance(remedies.noise, Noise):
         plain = plain.refit(remedies.noise)
     with_noise = partial(_with_noise, wanted=remedies.noise)
-    bases = _layouts(plain) if remedies.shape else [plain]
-    bases = [_with_ties(base, remedies.noise) for base in bases]
+    bases = [_with_ties(base, remedies.noise) for base in _laid_out(plain, layout)]
     base_of = {with_noise(base): base for base in bases}
     found = likeliest(*base_of)
     base = base_of[found]
@@ -37,9 +36,8 @@ def explain(plain: Explanation, remedies: Remedies) -> Explanation:
     return curve_remedies.pull_across_gaps(found) if remedies.shape else found
 
 
-def _layouts(plain: Explanation) -> list[Explanation]:
+def _laid_out(plain: Explanation, layout: Layout) -> list[Explanation]:
     """The fit with knots in any wide gaps, and on a log scale too if x is bunched."""
-    layout = find_layout(plain.sample.sites.values)
     bases = [plain]
     if len(layout.gaps):
         bases = [curve_remedies.lay_out(plain, layout._replace(pole=None), plain.asked)]
@@ -90,12 +88,10 @@ def _follow_cycles(base: Explanation, found: Explanation, with_noise: Step) -> E
 
 def _follow_detail(base: Explanation, found: Explanation, with_noise: Step) -> Explanation:
     """Take more knots for as long as they are short, and more explain the data better."""
-    while True:
-        half_waves = found.checks.half_waves[0]
-        if found.checks.detail[0] <= SUSPECT or half_waves <= base.asked / 3:
-            if not found.checks.saturated[0]:
-                break
-            half_waves = base.asked / 2
+    while found.checks.detail[0] > SUSPECT or found.checks.saturated[0]:
+        half_waves = base.asked / 2
+        if found.checks.detail[0] > SUSPECT:
+            half_waves = found.checks.half_waves[0]
         base = curve_remedies.add_knots(base, half_waves, least_edf=half_waves / 2)
         if base.failed:
             break
@@ -120,10 +116,10 @@ def _vary_penalty(
 ) -> Explanation:
     """A sharp feature can pass for noise. So also vary the penalty before the noise is sought."""
     vary = partial(curve_remedies.vary_penalty, move_knots=remedies.knots)
-    unvaried = [] if remedies.adaptive else [found]
+    kept = [] if remedies.adaptive else [found]
     if found.noise is base.noise:
-        return most_convincing(*unvaried, with_noise(vary(found)))
-    noise_first = most_convincing(*unvaried, vary(found))
+        return most_convincing(*kept, with_noise(vary(found)))
+    if remedies.adaptive or not found.noise.correlations:
+        kept.append(vary(found))
     curve_first = with_noise(vary(found.refit(base.noise)))
-    doubt = DOUBT if found.noise.correlations else 0
-    return most_convincing(noise_first, curve_first, doubt=doubt)
+    return most_convincing(*kept, curve_first, doubt=DOUBT if found.noise.correlations else 0)

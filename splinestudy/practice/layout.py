@@ -1,5 +1,6 @@
 """Knots and penalties for x that is far from even: bunched at one end, or with wide gaps."""
 
+from statistics import median
 from typing import NamedTuple
 
 import numpy as np
@@ -71,12 +72,12 @@ def find_layout(sites: Array) -> Layout:
 
 def _pole(sites: Array) -> float | None:
     """The origin of a log scale on which the median x is in the middle, if x is bunched."""
-    median = sites[(len(sites) - 1) // 2] / 2 + sites[len(sites) // 2] / 2
-    near = min(median, 1 - median)
+    middle = sites[(len(sites) - 1) // 2] / 2 + sites[len(sites) // 2] / 2
+    near = min(middle, 1 - middle)
     if near >= BUNCHED or len(sites) < 5:
         return None
     offset = near**2 / (1 - 2 * near)
-    return float(-offset if median < 0.5 else 1 + max(offset, 1e-12))
+    return float(-offset if middle < 0.5 else 1 + max(offset, 1e-12))
 
 
 def _wide_gaps(sites: Array) -> Array:
@@ -86,7 +87,7 @@ def _wide_gaps(sites: Array) -> Array:
     gaps = []
     for end in sorted(set(after[sites[after] - sites[after - 1] > WIDE])):
         beside = np.diff(sites[max(end - 6, 0) : end + 6])
-        if sites[end] - sites[end - 1] > EMPTY * np.median(beside):
+        if sites[end] - sites[end - 1] > EMPTY * median(beside):
             gaps.append(sites[end - 1 : end + 1])
     return np.reshape(gaps, (-1, 2))
 

@@ -9,6 +9,7 @@ from scipy.optimize import minimize_scalar
 from splinestudy import criteria, knots
 from splinestudy.penalties import split
 from splinestudy.practice.correlation import FEWEST_INDEPENDENT
+from splinestudy.practice.default import FIRST_COUNT
 from splinestudy.practice.explanation import Explanation
 from splinestudy.practice.guards import REML
 from splinestudy.practice.noise import CHARGE, Noise
@@ -16,7 +17,6 @@ from splinestudy.selection import scan_grid
 from splinestudy.solver import Decomposition
 
 SIMULATIONS = 9_999  # a p-value of 0.05 is then good to ±0.002
-FEWEST_KNOTS = 35  # enough to see a bend, however few the fit itself was given
 
 
 class LinearityTest(NamedTuple):
@@ -34,7 +34,7 @@ def against_line(solution: Explanation) -> LinearityTest:
         raise ValueError("a sloping line cannot repeat, so a periodic fit has no linearity test")
     if sites < 3 or sample.n < 4:
         raise ValueError("a linearity test needs 3 distinct x, and 4 rows with errors of their own")
-    count = min(max(solution.asked, FEWEST_KNOTS), sites - 2)
+    count = min(max(solution.asked, FIRST_COUNT), sites - 2)  # enough to see a bend
     parts = split("derivative", knots.quantile(sample.sites, count))
     plain = replace(solution, sample=sample)
     tried = []

@@ -17,11 +17,12 @@ from splinestudy.practice.residuals import row_residuals
 from splinestudy.selection import lowest_minimum
 from splinestudy.solver import Decomposition
 
+HOPELESS = 1  # in the score: a correlation that gains less is too unlikely to widen the band
 COPIES = 1 - 1e-7  # of the variance: tied rows that share more are copies, however few they are
-SLIGHT = 0.02  # of the variance: a smaller share is not worth giving up the single rows for
+TIED = 1.2  # rows for each distinct x: fewer ties cannot tell how much they share
 AGREEMENT = 2.3  # standard errors, which nine or ten distinct x can seldom reach
 GROUP_ROWS = 4  # the fewest rows whose mean square is worth taking the logarithm of
-MOST_GROUPS = 60
+MOST_GROUPS = 60  # enough to follow a spread that swells and shrinks a few times
 QUIETEST = 1e-3  # of the mean variance: where y is constant, the weights must not run away
 
 
@@ -45,8 +46,6 @@ def ties_agree(shared: Explanation) -> bool:
     sample = shared.sample
     if shared.noise.shared > COPIES:
         return True
-    if shared.noise.shared < SLIGHT:
-        return False
     errors = sample.weighted(sample.y - evaluate(shared.model.basis, shared.coefficients, sample.u))
     counts = sample.by_site(np.ones(sample.n))
     products = sample.by_site(errors[:, 0]) ** 2 - sample.by_site(errors[:, 0] ** 2)
@@ -59,15 +58,11 @@ def correlate(current: Explanation, must: bool) -> Explanation:
     if current.model.rank == current.model.free:
         return current
     proposal = correlation.propose(current)
-    if proposal.gain <= 0 and not must:
+    if proposal.gain < HOPELESS and not must:
         return current
-    noise = replace(current.noise, correlations=proposal.likeliest)
-    best = current.refit(noise)
-    if current.sample.n >= 1.2 * len(current.sample.sites.values):
-        # Correlated noise belongs to each x, so its tied rows share it.
-        shared = share_ties(best)
-        if shared.noise.shared > SLIGHT:
-            best = shared
+    best = current.refit(replace(current.noise, correlations=proposal.likeliest))
+    if current.sample.n > TIED * len(current.sample.sites.values):
+        best = share_ties(best)  # correlated noise belongs to each x, so its tied rows share it
     if proposal.slower:
         best.rivals = [(0.5, best.refit(replace(best.noise, correlations=proposal.slower)))]
     return best if must else most_convincing(current, best)

@@ -16,6 +16,7 @@ from scipy.special import ndtri
 from splinestudy._inputs.options import Options
 from splinestudy._inputs.sample import Sample
 from splinestudy._typing import Array
+from splinestudy.practice.checks import CLIP
 from splinestudy.practice.explanation import Explanation
 from splinestudy.practice.influence import design_and_pulls
 from splinestudy.practice.verdicts import places_in_words
@@ -24,10 +25,9 @@ from splinestudy.solver import Solution
 
 DF = 4  # of Student's t: it costs about a tenth more error on normal noise
 WINDOW = 7  # rows in the running median of the start, which ignores three wild ones in a row
-CLIP = 3  # standard deviations from that median: the first fit must not chase a wild point
 ROUNDS = 2  # the first only finds the wild points, and the second chooses λ without them
 SETTLED = 1e-3  # a change in the weights that no longer shows in the curve
-MOST_STEPS = 100
+MOST_STEPS = 100  # about ten are usual
 SLIGHT = 0.15  # of its weight: normal noise leaves a row so little about once in ten thousand
 
 

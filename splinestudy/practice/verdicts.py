@@ -5,13 +5,16 @@ from scipy.special import chdtrc, ndtri
 
 from splinestudy._inputs.columns import Axis
 from splinestudy._typing import Array
-from splinestudy.practice.checks import FEWEST_ROWS, FEWEST_SITES, is_correlated
+from splinestudy.practice.checks import BEYOND_CHANCE, FEWEST_ROWS, LEAST_SPARE, is_correlated
 from splinestudy.practice.correlation import propose
 from splinestudy.practice.cycles import find_cycle
 from splinestudy.practice.explanation import Explanation
-from splinestudy.practice.residuals import row_residuals, series
+from splinestudy.practice.residuals import row_residuals
 
 CLEAR = 7  # a check above this is reported: chance gives as much about one time in a hundred
+ROUGH = 0.1  # edf for each distinct x: a smoother fit leaves any correlation in plain view
+WEAK = 0.1  # a correlation that may go unmentioned
+STRONG = 0.6  # and one that a check must be able to see, to be of any use
 TOO_FEW = "not tested: too few points, or too little left over"
 NAMED = 3  # outliers
 
@@ -19,20 +22,19 @@ NAMED = 3  # outliers
 def verdicts(solution: Explanation) -> tuple[dict[str, str], dict[str, float]]:
     """A sentence for each check, and the numbers behind them."""
     sample = solution.model.sample
-    negligible = solution.model.negligible[0]
+    sites = len(sample.sites.values)
     values = dict.fromkeys(["lag1", "cycle_rows", "spread_pvalue", "outliers"], np.nan)
-    if sample.n - solution.edf[0] < 5 or solution.rss[0] <= negligible:
+    if sample.n - solution.edf[0] < LEAST_SPARE or solution.rss[0] <= solution.model.negligible[0]:
         return {"residuals": "too few or too small to test"}, values
 
     checks = solution.checks
-    pooled = series(solution)
     rows = dict.fromkeys(["correlation", "pattern", "unequal spread"], TOO_FEW)
-    if len(pooled) >= max(FEWEST_SITES, solution.edf[0] + 5) and pooled @ pooled > negligible:
+    if checks.testable[0]:
         values["lag1"] = float(checks.lag1[0])
-        rows["correlation"] = _correlation(solution, len(pooled))
+        rows["correlation"] = _correlation(solution, sites)
         rows["pattern"] = "no clear sign of a cycle, or of detail that the curve misses"
         if half_waves := find_cycle(solution, to_follow=False):
-            values["cycle_rows"] = points = 2 * len(pooled) / half_waves
+            values["cycle_rows"] = points = 2 * sites / half_waves
             length = f"{points:.1f} points long ({sample.axis.length_in_words(2 / half_waves)})"
             rows["pattern"] = f"a cycle is left in the residuals, {length}"
         elif max(checks.lump[0], checks.detail[0]) > CLEAR:
@@ -58,15 +60,13 @@ def _correlation(solution: Explanation, sites: int) -> str:
     if is_correlated(lag1, sites):
         return f"{found}: the errors look correlated, or the curve misses detail"
     is_assumed = not (solution.may_correlate or solution.noise.correlations)
-    may_absorb = is_assumed and solution.checks.alike[0] and edf > 0.1 * sites
+    may_absorb = is_assumed and solution.checks.alike[0] and edf > ROUGH * sites
     if may_absorb and propose(solution).gain > CLEAR:
         return f"{found}, but a smoother curve with correlated errors would fit better"
-    hidden = 3.5 / np.sqrt(max(sites - 3 * edf, 1))  # the curve itself absorbs some correlation
-    if hidden > 0.6:
-        return (
-            f"{found}, which says little: on so few points the curve could absorb any correlation"
-        )
-    if hidden > 0.1:
+    hidden = BEYOND_CHANCE / np.sqrt(max(sites - 3 * edf, 1))  # the curve absorbs some itself
+    if hidden > STRONG:
+        return f"{found}, which says little: the curve could absorb any, on so few points"
+    if hidden > WEAK:
         found += f" (one under {hidden:.1f} could hide)"
     return f"{found}: no clear sign"
 
