@@ -95,10 +95,10 @@ def _follow_detail(base: Explanation, found: Explanation, with_noise: Step) -> E
         base = curve_remedies.add_knots(base, half_waves, least_edf=half_waves / 2)
         if base.failed:
             break
-        better = most_convincing(found, with_noise(base))
-        if better is found:
+        before = found
+        found = most_convincing(found, with_noise(base))
+        if found is before or base.asked >= curve_remedies.MOST_KNOTS:
             break
-        found = better
     return found
 
 
