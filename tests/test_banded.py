@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from scipy.interpolate import make_smoothing_spline
+from scipy.signal import lfilter
 
 import splinestudy as ss
 from splinestudy import _banded
@@ -161,3 +162,20 @@ def test_what_needs_the_components_stays_dense(monkeypatch, keywords):
     x = DESIGNS["random"]
     fit = ss.fit(x, noisy(x), knots=20, **keywords)
     assert not isinstance(fit._solution.model, _banded.Banded)
+
+
+def test_either_solver_sees_a_correlation_that_the_curve_absorbed(both):
+    x = np.linspace(0, 1, 150)
+    y = lfilter([1], [1, -0.7], np.random.default_rng(0).normal(size=150))
+    banded, dense = (fit.summary().rows["correlation"] for fit in both(x, y, knots="all", df=40))
+    assert banded == dense
+    assert banded.endswith("a smoother curve with correlated errors would fit better")
+
+
+def test_the_summary_of_a_smooth_fit_needs_no_decomposition():
+    x = np.linspace(0, 1, 1000)
+    y = lfilter([1], [1, -0.08], np.random.default_rng(0).normal(size=1000))
+    fit = ss.fit(x, y, knots="all")
+    assert fit._solution.checks.alike[0]
+    assert fit.summary().rows["correlation"].endswith("no clear sign")
+    assert "dense" not in vars(fit._solution.model)
