@@ -103,17 +103,18 @@ def split(
     basis, root, steps = differences(penalty, knots, degree, order, stiffness)
     columns = np.eye(root.shape[1])
     if len(columns):
-        columns = lapack.dtbtrs(root, columns)[0]
+        columns = lapack.dtbtrs(root, columns)[0]  # the inverse of the root, which turns c into d
     middle = int(basis.knots.searchsorted(0.5))
     for step in steps:
         summed = np.zeros((len(columns) + 1, columns.shape[1] + 1))
-        np.add.accumulate(columns * step[:, None], out=summed[1:, 1:])
+        summed[1:, 1:] = np.cumsum(columns * step[:, None], axis=0)
         # Summing outward from the middle keeps the columns of crowded end knots small and exact.
         origin = middle + (len(summed) - len(knots)) // 2
         summed -= summed.take(origin, axis=0, mode="clip")
-        summed[:, 0] = 1.0
+        summed[:, 0] = 1.0  # the constant of integration
         columns = summed
-    return Split(basis, columns[:, : len(steps)], columns[:, len(steps) :], stiffness)
+    free = len(steps)
+    return Split(basis, columns[:, :free], columns[:, free:], stiffness)
 
 
 def differences(

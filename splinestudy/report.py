@@ -56,8 +56,9 @@ def describe(table: Table, solution: Explanation, sigma: float) -> Report:
     """What was fitted, how smooth it came out, and what the default found and did."""
     penalty = solution.options.penalty
     how = solution.options.smoothness
-    noise = (solution.working or solution).noise
-    notes = [remedy.note for remedy in solution.remedies.values() if remedy.note]
+    working = solution.working or solution
+    noise = working.noise
+    notes = [remedy.note for remedy in solution.applied.values() if remedy.note]
     asked, kept, lam, edf, score = solution.attempt()
     rows = {
         "rows used": f"{table.sample.n:,} of {table.size:,}",
@@ -79,6 +80,10 @@ def describe(table: Table, solution: Explanation, sigma: float) -> Report:
         rows["period"] = table.sample.axis.length_in_words(1.0)
     if noise.kinds:
         rows["noise"] = f"{noise.in_words()}. The fit and its bands allow for this"
+    others = {kind for _, rival in working.rivals for kind in rival.noise.kinds} - {*noise.kinds}
+    if others:
+        kinds = " or ".join(f"noise={kind!r}" for kind in sorted(others))
+        rows["bands"] = f"wider, as {kinds} fits about as well"
     if notes:
         rows["remedies"] = "; ".join(notes)
     values = {"n": table.sample.n, "knots": kept, "lam": lam, "edf": edf, "sigma": sigma}
@@ -108,7 +113,7 @@ def _how_chosen(solution: Explanation) -> str:
     if solution.working:
         return f"by {name}, with the outliers pulled in"
     model = solution.model
-    if any(remedy.sets_lam for remedy in solution.remedies.values()):
+    if any(remedy.sets_lam for remedy in solution.applied.values()):
         return f"by {name}, together with the shape of the penalty"
     nearby = model.score(how.criterion, solution.lam * np.exp([[-STEP], [STEP]]))
     if nearby.min() < solution.score[0] - 1e-4 * max(abs(nearby[0, 0] - nearby[1, 0]), 1e-2):

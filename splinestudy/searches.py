@@ -88,6 +88,9 @@ class Search:
 def gains_little(criterion: str, before: Array, after: Array, n: int) -> Mask:
     """The myopic search (§4.2) stops once more knots gain under 2%.
 
+    The paper compares 0.98 times the score itself. For a score that is a logarithm, as AICc is,
+    that would depend on the units of y. So we compare the variances that the scores stand for.
+
     Examples
     --------
     >>> gains_little("gcv", np.array([10.0, 5.0]), np.array([5.0, 4.95]), n=100).tolist()

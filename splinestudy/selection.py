@@ -108,11 +108,14 @@ def failures(solution: Solution, how: Smoothness) -> tuple[Mask, str]:
     """Which responses got no λ, and why."""
     model = solution.model
     if how.df is not None:
-        return np.isnan(solution.lam), (
+        reason = (
             f"df={how.df:g} cannot be reached: with {len(model.basis.knots)} knots these data "
             f"allow df from {model.free} to {model.rank}"
         )
-    return np.isinf(solution.score) & (how.lam is None), (
+        return np.isnan(solution.lam), reason
+    reason = (
         f"criterion={how.criterion!r} has no minimum here, short of interpolating the data: "
         "use fewer knots, criterion='reml', or set df or lam"
     )
+    is_chosen = how.lam is None
+    return np.isinf(solution.score) & is_chosen, reason

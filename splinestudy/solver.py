@@ -22,7 +22,8 @@ class Decomposition:
 
     This is the Demmler–Reinsch form. The data become coordinates z on orthonormal components. The
     fit keeps the `free` coordinates whole, and keeps the share s²/(s² + λ) of each other one, where
-    s is its singular value.
+    s is its singular value. That is the fit X(XᵀX + λR)⁻¹Xᵀy of Montoya et al. (2014, §2), by a
+    route that keeps its digits.
 
     Where a method takes `lam`, the shape (G, 1) means G values for every response, and the shape
     (G, L) gives each of the L responses its own. The result has G rows.
@@ -45,7 +46,8 @@ class Decomposition:
         self.sample = sample
         self.parts = parts
         self.basis = parts.basis
-        self.free = free = parts.free.shape[1]
+        free = parts.free.shape[1]
+        self.free = free
         self.reduced = reduced or reduce_rows(sample, self.basis)  # any penalty can reuse it
         design, y, scatter = self.reduced
 

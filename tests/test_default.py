@@ -457,3 +457,19 @@ def test_a_chirp_in_correlated_noise_does_not_collapse():
     truth = 2 * np.sqrt(x * (1 - x)) * np.sin(2.1 * np.pi / (x + 0.2))
     losses = [loss(ss.fit(x, truth + 0.3 * arma(rng, 400, 0.4)), truth) for _ in range(10)]
     assert max(losses) < 0.05
+
+
+@pytest.mark.parametrize("fanning_out", [0, 1], ids=["one spread", "unequal spread"])
+def test_the_band_allows_for_an_error_that_a_few_x_may_share_unless_told_not_to(fanning_out):
+    rng, x = np.random.default_rng(0), np.arange(8).repeat(20)
+    widened = {"auto": [], "independent": []}
+    for _ in range(10):
+        y = rng.normal(0, 1, 8)[x] + rng.normal(0, 0.3 + 0.2 * fanning_out * x)
+        for noise, ratios in widened.items():
+            fit = ss.fit(x, y, noise=noise)
+            alone = ss.fit(x, y, **fit.keywords)
+            ratios.append(fit.standard_error(x).mean() / alone.standard_error(x).mean())
+            if ratios[-1] > 1.2:
+                assert fit.summary().rows["bands"] == "wider, as noise='shared' fits about as well"
+    assert np.median(widened["auto"]) > 1.2
+    assert_allclose(widened["independent"], 1)

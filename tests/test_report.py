@@ -162,3 +162,10 @@ def test_a_fallback_lambda_is_called_one():
     rows = ss.fit(*np.array([[0, 1, 2, 3, 4], [0, 1, 4, 9, 16]])).summary().rows
     assert "a fallback" in rows["lambda"]
     assert ss.fit(X, Y).summary().rows["lambda"].endswith(", by REML")
+
+
+def test_a_fit_with_nothing_to_penalize_has_a_summary():
+    y = lfilter([1], [1, -0.4], NOISE[:32])
+    fit = ss.fit(np.arange(32), y, penalty="truncated", knots=0)
+    assert fit._solution.checks.alike[0]
+    assert "at lag 1" in fit.summary().rows["correlation"]

@@ -113,7 +113,7 @@ def test_the_summary_says_how_large_a_correlation_could_hide():
 
 
 def test_the_summary_names_only_the_furthest_outliers():
-    ((x, y),) = data_sets(curves.sine, 500, 0, 1)
+    ((_, y),) = data_sets(curves.sine, 500, 0, 1)
     y[50::100] += [5, 9, 6, 8, 7]
     row = ss.fit(np.arange(500), y).summary().rows["outliers"]
     assert row.startswith("5 far out, the furthest at x = 150, 350, 450:")

@@ -41,6 +41,7 @@ class Checks(NamedTuple):
     shared: Array  # tied rows are more alike than the others; negative if less
     lag1: Array  # the correlation of neighbours
     alike: Mask  # whether that is more than smoothing would leave of independent noise
+    correlated: Mask  # whether it is beyond chance as it stands, and enough to narrow the bands
     saturated: Mask  # the fit uses nearly all of its basis, on too few x to show what it misses
 
     def suspect(self) -> Mask:
@@ -72,6 +73,7 @@ def examine(solution: Solution) -> Checks:
     products = column_products(pooled[1:], pooled[:-1]) + (pooled[0] ** 2 + pooled[-1] ** 2) / 2
     lag1 = products / squares * testable
     alike = testable & (lag1 + TAKEN_UP * edf / sites > max(1 / np.sqrt(sites), NEGLIGIBLE))
+    correlated = lag1 > max(HARMFUL, BEYOND_CHANCE / np.sqrt(sites))
 
     pooled /= np.sqrt(squares / np.maximum(spare, 1))
     pooled.clip(-CLIP, CLIP, out=pooled)
@@ -82,12 +84,9 @@ def examine(solution: Solution) -> Checks:
     saturated = testable & (edf > SATURATED * model.rank) & (sites < AMPLE * model.rank)
     lump *= testable
     detail *= testable
-    return Checks(testable, lump, detail, half_waves, spread, shared, lag1, alike, saturated)
-
-
-def is_correlated(lag1: float, sites: int) -> bool:
-    """Whether neighbouring residuals are alike beyond chance, and enough to narrow the bands."""
-    return bool(lag1 > max(HARMFUL, BEYOND_CHANCE / np.sqrt(sites)))
+    return Checks(
+        testable, lump, detail, half_waves, spread, shared, lag1, alike, correlated, saturated
+    )
 
 
 def bends_in_patches(solution: Solution) -> bool:

@@ -42,6 +42,8 @@ class Proposal(NamedTuple):
 
 def propose(solution: Explanation) -> Proposal:
     """Search φ and θ for one response, whose solution allows for no correlation."""
+    if solution.model.rank == solution.model.free:  # there are no waves to compare the noise with
+        return Proposal((), None, 0.0)
     score = _scorer(solution)
     sites = len(solution.model.sample.sites.values)
     scores, phi, theta = grid = _search(score, sites, thetas=np.zeros(1))

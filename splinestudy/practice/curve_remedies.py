@@ -15,7 +15,7 @@ MOST_KNOTS = 1120  # the default takes no more, as its time grows with the cube 
 KNOTS_PER_HALF_WAVE = 3.5  # seven knots to a cycle follow it, and its first overtone too
 LOOSER = 8  # neighbouring pulls add up, and the ends of the chord are no typical values of y
 HARDER = 8.0 ** np.arange(8)  # the strengths of successive pulls: the last all but fixes the chord
-CHARGE = 2  # in the score, for each of these remedies: a draw goes to the plainer fit
+PLAINER = 2  # in the score, against more knots or a log scale: a draw goes to the plainer fit
 
 
 def lay_out(current: Explanation, layout: Layout, count: int) -> Explanation:
@@ -26,21 +26,21 @@ def lay_out(current: Explanation, layout: Layout, count: int) -> Explanation:
     found.layout = layout
     if layout.pole is not None:
         note = "x is bunched at one end, so the penalty is stiffer where x is sparse"
-        found.remedies["log scale"] = Remedy(CHARGE, note)
+        found.applied["log scale"] = Remedy(PLAINER, note)
     return found
 
 
 def add_knots(current: Explanation, half_waves: float, least_edf: float) -> Explanation:
     """Take enough knots for a wave of this frequency, and REML's best λ with at least this edf."""
     count = 2 * current.asked
-    if "knots" not in current.remedies:
+    if "knots" not in current.applied:
         count = max(count, int(KNOTS_PER_HALF_WAVE * half_waves))
     count = min(count, MOST_KNOTS, len(current.sample.sites.values) - 2)
     how = REML._replace(least_edf=least_edf)
     rough = replace(current, options=current.options._replace(smoothness=how))
     found = lay_out(rough, current.layout, count)
     note = f"the curve has a cycle or fine detail, so it took {found.asked} knots"
-    found.remedies["knots"] = Remedy(CHARGE, note)
+    found.applied["knots"] = Remedy(PLAINER, note)
     return found
 
 
@@ -60,13 +60,13 @@ def vary_penalty(current: Explanation, move_knots: bool) -> Explanation:
     at_lam = REML._replace(lam=lam)
     found = current.refit(parts=parts, how=at_lam)
     # The shape was fitted to these data, so its own REML score flatters it.
-    charge = 2 * CHARGE + score - found.score[0]
+    charge = score - found.score[0]
     if options.penalty.periodic:
         found = current.refit(parts=options.penalty.finish(parts), how=at_lam)
     if move_knots:
         found.options = options._replace(knots_in_words="crowded where the curve is rough")
     note = "the curve is rougher in some places than in others, so the penalty varies along x"
-    found.remedies["adaptive"] = Remedy(charge, note, sets_lam=True)
+    found.applied["adaptive"] = Remedy(charge, note, sets_lam=True)
     return found
 
 
@@ -92,5 +92,5 @@ def pull_across_gaps(current: Explanation) -> Explanation:
     found.rivals = [(weight, pull_across_gaps(rival)) for weight, rival in current.rivals]
     found.rivals.append((1 - sum(weight for weight, _ in current.rivals), loose))
     note = "x has gaps, across which the curve is pulled toward a straight line"
-    found.remedies["gaps"] = Remedy(0, note, sets_lam=True)
+    found.applied["gaps"] = Remedy(0, note, sets_lam=True)
     return found

@@ -8,7 +8,6 @@ import numpy as np
 from splinestudy._inputs.options import Options, Remedies
 from splinestudy._inputs.sample import Sample
 from splinestudy.knots import MAX_KNOTS
-from splinestudy.practice.checks import is_correlated
 from splinestudy.practice.diagnosis import explain
 from splinestudy.practice.explanation import Explanation
 from splinestudy.practice.guards import REML
@@ -81,6 +80,8 @@ def _as_asked(found: Explanation, options: Options, remedies: Remedies) -> Expla
         found = replace(found, options=found.options._replace(smoothness=how)).refit(noise)
     elif noise.kinds != found.noise.kinds:
         found = found.refit(noise)
+    if remedies.noise == "independent":
+        found.rivals = [(weight, rival) for weight, rival in found.rivals if not rival.noise.kinds]
     found.warning = warning
     return found
 
@@ -89,9 +90,9 @@ def _warning(found: Explanation, noise: Noise) -> str:
     """Warn of a correlation that is left in the REML fit, under the noise that will be used."""
     if found.noise.correlations != noise.correlations:
         found = found.refit(replace(found.noise, correlations=()))
-    lag1 = found.checks.lag1[0]
-    if not is_correlated(lag1, len(found.sample.sites.values)):
+    if not found.checks.correlated[0]:
         return ""
+    lag1 = found.checks.lag1[0]
     advice = "see plot_residuals()" if noise.correlations else "try noise='auto'"
     return (
         f"Neighbouring residuals are correlated (r = {lag1:.2f}), so the bands are too narrow. "

@@ -12,7 +12,7 @@ from splinestudy.practice.explanation import Explanation, likeliest, most_convin
 from splinestudy.practice.layout import Layout
 from splinestudy.practice.noise import Noise
 
-DOUBT = 16  # in the score, against correlated noise on a patchy curve, which it explains too easily
+DOUBT = 10  # in the score, against correlated noise on a patchy curve, which it explains too easily
 Step = Callable[[Explanation], Explanation]
 
 
@@ -116,10 +116,9 @@ def _vary_penalty(
 ) -> Explanation:
     """A sharp feature can pass for noise. So also vary the penalty before the noise is sought."""
     vary = partial(curve_remedies.vary_penalty, move_knots=remedies.knots)
-    kept = [] if remedies.adaptive else [found]
+    unvaried = [] if remedies.adaptive else [found]
     if found.noise is base.noise:
-        return most_convincing(*kept, with_noise(vary(found)))
-    if remedies.adaptive or not found.noise.correlations:
-        kept.append(vary(found))
+        return most_convincing(*unvaried, with_noise(vary(found)))
+    noise_first = most_convincing(*unvaried, vary(found))
     curve_first = with_noise(vary(found.refit(base.noise)))
-    return most_convincing(*kept, curve_first, doubt=DOUBT if found.noise.correlations else 0)
+    return most_convincing(noise_first, curve_first, doubt=DOUBT if found.noise.correlations else 0)

@@ -14,7 +14,7 @@ from splinestudy._typing import Array
 from splinestudy.penalties import Split
 from splinestudy.practice.checks import SUSPECT, Checks, examine
 from splinestudy.practice.layout import EVEN, Layout
-from splinestudy.practice.noise import CHARGE, PLAIN, Noise, whitening_charge
+from splinestudy.practice.noise import PLAIN, Noise, whitening_charge
 from splinestudy.searches import fit_penalty, fixed
 from splinestudy.solver import Solution
 
@@ -38,7 +38,7 @@ class Explanation(Solution):
     options: Options
     noise: Noise = PLAIN
     layout: Layout = EVEN
-    remedies: dict[str, Remedy] = field(default_factory=dict)
+    applied: dict[str, Remedy] = field(default_factory=dict)
     rivals: list[tuple[float, Explanation]] = field(default_factory=list)  # with probabilities
     working: Explanation | None = None  # a robust fit's pseudo-data, which have its uncertainty
     shares: Array | None = None  # of its weight, that each row kept in a robust fit
@@ -74,15 +74,14 @@ class Explanation(Solution):
 
     @cached_property
     def offset(self) -> float:
-        """What turns this model's REML scores into minus twice a log likelihood of y itself."""
+        """What makes this model's REML scores comparable with those under any other noise."""
         whitening = whitening_charge(self.sample, self.noise, self.model.sample)
-        return 2 * np.log(self.model.pivots).sum() + whitening
+        return 2 * np.log(self.model.pivots).sum() + whitening + self.noise.charge
 
     @property
     def deviance(self) -> float:
         """The REML score on a scale that all explanations share, with the remedies' charges."""
-        charges = sum(remedy.charge for remedy in self.remedies.values())
-        charges += CHARGE * (bool(self.noise.correlations) + bool(self.noise.shared))
+        charges = sum(remedy.charge for remedy in self.applied.values())
         return float(self.score[0] + self.offset + charges)
 
     def refit(
@@ -95,7 +94,7 @@ class Explanation(Solution):
         if parts is None:
             solution.asked = self.asked
         noise = noise or self.noise
-        return replace(self, **vars(solution), noise=noise, remedies=dict(self.remedies), rivals=[])
+        return replace(self, **vars(solution), noise=noise, applied=dict(self.applied), rivals=[])
 
 
 def likeliest(*explanations: Explanation) -> Explanation:

@@ -12,7 +12,7 @@ from splinestudy.practice.correlation import FEWEST_INDEPENDENT
 from splinestudy.practice.default import FIRST_COUNT
 from splinestudy.practice.explanation import Explanation
 from splinestudy.practice.guards import REML
-from splinestudy.practice.noise import CHARGE, Noise
+from splinestudy.practice.noise import Noise
 from splinestudy.selection import scan_grid
 from splinestudy.solver import Decomposition
 
@@ -42,7 +42,7 @@ def against_line(solution: Explanation) -> LinearityTest:
     def line_score(correlations: tuple[float, ...]) -> float:
         found = plain.refit(Noise(correlations), parts, REML._replace(lam=1.0))
         scores = found.model.score("reml", scan_grid(found.model)[:, None])[:, 0]
-        scores += found.offset + CHARGE * bool(correlations)
+        scores += found.offset
         tried.append((scores[-1], scores.min()))
         return scores[-1]
 

@@ -1,7 +1,7 @@
 """Kinds of noise, and how each turns a sample into one whose noise is plain."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import toeplitz
@@ -14,6 +14,15 @@ from splinestudy._typing import Array
 FEWEST_FOR = {"correlated": 24, "shared": 4, "spread": 3}  # distinct x, to estimate each kind
 KINDS = tuple(FEWEST_FOR)
 CHARGE = 4  # in the score, for each parameter of the noise: chance gains as much one time in forty
+
+
+class Spread(NamedTuple):
+    """The logarithm of the standard deviation, at some places on an axis."""
+
+    axis: Axis
+    places: Array
+    logs: Array
+    parameters: float  # that its estimate is worth
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,8 +40,7 @@ class Noise:
 
     correlations: tuple[float, ...] = ()
     shared: float = 0.0
-    _axis: Axis | None = None
-    _log_spread: Array | None = None  # a row of positions on that axis, and a row of values
+    _spread: Spread | None = None
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "correlations", tuple(np.ravel(self.correlations).tolist()))
@@ -43,21 +51,22 @@ class Noise:
     @property
     def kinds(self) -> tuple[str, ...]:
         """The names of what was found, as `fit` takes them. Empty for plain noise."""
-        found = bool(self.correlations), self.shared > 0, self._log_spread is not None
+        found = bool(self.correlations), self.shared > 0, self._spread is not None
         return tuple(kind for kind, is_found in zip(KINDS, found, strict=True) if is_found)
 
     def spread(self, x: Any) -> Any:
         """The standard deviation at x, as a multiple of the fit's `sigma`."""
-        if self._axis is None:
+        if self._spread is None:
             return np.ones(np.shape(x))[()]
-        return self.spread_on(self._axis, self._axis.read("x", x)).reshape(np.shape(x))[()]
+        axis = self._spread.axis
+        return self.spread_on(axis, axis.read("x", x)).reshape(np.shape(x))[()]
 
     def spread_on(self, axis: Axis, u: Array) -> Array:
-        if self._axis is None or self._log_spread is None:
+        if self._spread is None:
             return np.ones(len(u))
-        if axis != self._axis:
-            u = self._axis.read("x", axis.restore(u))
-        return np.exp(np.interp(u, *self._log_spread))
+        if axis != self._spread.axis:
+            u = self._spread.axis.read("x", axis.restore(u))
+        return np.exp(np.interp(u, self._spread.places, self._spread.logs))
 
     def variance(self, axis: Axis, u: Array, weights: Array | float) -> Array:
         """The variance of observations with these weights, as a multiple of σ²."""
@@ -77,6 +86,12 @@ class Noise:
         weights = 1 / self.variance(sample.axis, sample.u, weights)
         return sample._replace(weights=weights, correlations=self.correlations, memory=None)
 
+    @property
+    def charge(self) -> float:
+        """What its freedom to fit the data adds to a score."""
+        parameters = self._spread.parameters if self._spread else 0
+        return CHARGE * (parameters + bool(self.correlations) + bool(self.shared))
+
     def pools(self, sample: Sample) -> bool:
         return sample.sites.first_rows is not None and bool(self.shared or self.correlations)
 
@@ -90,10 +105,8 @@ class Noise:
             found.append(f"neighbours correlate by {self.correlations[0]:.2f}")
         if self.shared:
             found.append(f"rows with the same x share {self.shared:.0%} of their variance")
-        if self._log_spread is not None:
-            found.append(
-                f"the spread varies {np.exp(np.ptp(self._log_spread[1])):.1f}-fold along x"
-            )
+        if self._spread:
+            found.append(f"the spread varies {np.exp(np.ptp(self._spread.logs)):.1f}-fold along x")
         return "; ".join(found) or "independent, with one spread"
 
 

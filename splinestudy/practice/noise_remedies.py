@@ -10,9 +10,9 @@ from splinestudy._inputs.sample import make_sample
 from splinestudy.knots import equidistant
 from splinestudy.practice import correlation
 from splinestudy.practice.checks import group_starts
-from splinestudy.practice.explanation import Explanation, Remedy, most_convincing
+from splinestudy.practice.explanation import Explanation, most_convincing
 from splinestudy.practice.guards import REML
-from splinestudy.practice.noise import CHARGE, scatter_within_ties
+from splinestudy.practice.noise import Spread, scatter_within_ties
 from splinestudy.practice.residuals import row_residuals
 from splinestudy.selection import lowest_minimum
 from splinestudy.solver import Decomposition
@@ -55,8 +55,6 @@ def ties_agree(shared: Explanation) -> bool:
 
 def correlate(current: Explanation, must: bool) -> Explanation:
     """Whiten by the likeliest correlations. A slower noise that also fits is their rival."""
-    if current.model.rank == current.model.free:
-        return current
     proposal = correlation.propose(current)
     if proposal.gain < HOPELESS and not must:
         return current
@@ -92,10 +90,8 @@ def reweight(current: Explanation) -> Explanation:
     middles = whitened.u.searchsorted(places) + whitened.u.searchsorted(places, side="right")
     log_spread = evaluate(model.basis, model.coefficients(lam)[:, 0], middles / 2 / whitened.n) / 2
     log_spread -= np.log(np.mean(np.exp(2 * np.interp(whitened.u, places, log_spread)))) / 2
-    noise = replace(current.noise, _axis=whitened.axis, _log_spread=np.array([places, log_spread]))
-    weighted = current.refit(noise)
-    weighted.remedies["spread"] = Remedy(CHARGE * (model.edf(lam)[0] - 0.5))
+    spread = Spread(whitened.axis, places, log_spread, parameters=model.edf(lam)[0] - 0.5)
+    weighted = current.refit(replace(current.noise, _spread=spread))
     for weight, rival in current.rivals:
-        its_noise = replace(noise, correlations=rival.noise.correlations)
-        weighted.rivals.append((weight, rival.refit(its_noise)))
+        weighted.rivals.append((weight, rival.refit(replace(rival.noise, _spread=spread))))
     return weighted

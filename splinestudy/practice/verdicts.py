@@ -5,7 +5,7 @@ from scipy.special import chdtrc, ndtri
 
 from splinestudy._inputs.columns import Axis
 from splinestudy._typing import Array
-from splinestudy.practice.checks import BEYOND_CHANCE, FEWEST_ROWS, LEAST_SPARE, is_correlated
+from splinestudy.practice.checks import BEYOND_CHANCE, FEWEST_ROWS, LEAST_SPARE
 from splinestudy.practice.correlation import propose
 from splinestudy.practice.cycles import find_cycle
 from splinestudy.practice.explanation import Explanation
@@ -57,7 +57,7 @@ def _correlation(solution: Explanation, sites: int) -> str:
     lag1 = solution.checks.lag1[0]
     edf = solution.edf[0]
     found = f"r = {lag1:z.2f} at lag 1"
-    if is_correlated(lag1, sites):
+    if solution.checks.correlated[0]:
         return f"{found}: the errors look correlated, or the curve misses detail"
     is_assumed = not (solution.may_correlate or solution.noise.correlations)
     may_absorb = is_assumed and solution.checks.alike[0] and edf > ROUGH * sites
