@@ -12,7 +12,7 @@ from splinestudy.practice.explanation import Explanation, likeliest, most_convin
 from splinestudy.practice.layout import Layout
 from splinestudy.practice.noise import Noise
 
-DOUBT = 10  # in the score, against correlated noise on a patchy curve, which it explains too easily
+DOUBT = 20  # in the score, against correlated noise that has swallowed the whole of a patchy curve
 Step = Callable[[Explanation], Explanation]
 
 
@@ -121,4 +121,7 @@ def _vary_penalty(
         return most_convincing(*unvaried, with_noise(vary(found)))
     noise_first = most_convincing(*unvaried, vary(found))
     curve_first = with_noise(vary(found.refit(base.noise)))
-    return most_convincing(noise_first, curve_first, doubt=DOUBT if found.noise.correlations else 0)
+    swallowed = 0.0
+    if found.noise.correlations:
+        swallowed = max(1 - curve_first.variance / noise_first.variance, 0)
+    return most_convincing(noise_first, curve_first, doubt=DOUBT * swallowed)
