@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 
 import splinestudy as ss
 from splinestudy import solver
-from splinestudy.practice import checks, diagnosis, explanation, noise_remedies
+from splinestudy.practice import checks, diagnosis, explanation
 from splinestudy.studies import curves
 
 
@@ -56,8 +56,8 @@ def test_a_constant_lowers_the_loss(monkeypatch, module, constant, curve, n, r):
     [
         (checks, "WAVE_CHARGE", 0, data_sets(curves.sine, 600, 0, 200)),
         (checks, "AMPLE", np.inf, data_sets(lambda x: 3 * np.sin(25 * x), 3000, 0, 10)),
+        (checks, "ALIKE", 0, data_sets(curves.sine, 100, 0, 100)),
         (checks, "PATCHY", 0, data_sets(curves.sine, 300, 0.5, 10)),
-        (noise_remedies, "HOPELESS", -1, data_sets(curves.sine, 60, 0, 100)),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -20,6 +20,7 @@ CLIP = 3  # standard deviations: so one wild point is neither a peak nor a chang
 BLOCKS = 2048  # sums of neighbouring residuals, which show all that the default's knots can follow
 GROUPED = 15  # ties that differ this clearly more than their means hold several groups' curves
 TAKEN_UP = 1.5  # times edf/n: what smoothing takes from the correlation of neighbouring residuals
+ALIKE = 1.5  # standard errors: a smaller correlation of neighbours is not worth a closer look
 NEGLIGIBLE = 0.04  # a correlation that costs the band under one point of coverage
 WAVE_CHARGE = 0.05  # for each half wave: faint, fast detail cannot repay the knots that it needs
 HARMFUL = 0.07  # a correlation that is worth a warning,
@@ -72,7 +73,7 @@ def examine(solution: Solution) -> Checks:
     # Reflected at the ends, as the cosine transform has it.
     products = column_products(pooled[1:], pooled[:-1]) + (pooled[0] ** 2 + pooled[-1] ** 2) / 2
     lag1 = products / squares * testable
-    alike = testable & (lag1 + TAKEN_UP * edf / sites > max(1 / np.sqrt(sites), NEGLIGIBLE))
+    alike = testable & (lag1 + TAKEN_UP * edf / sites > max(ALIKE / np.sqrt(sites), NEGLIGIBLE))
     correlated = lag1 > max(HARMFUL, BEYOND_CHANCE / np.sqrt(sites))
 
     pooled /= np.sqrt(squares / np.maximum(spare, 1))

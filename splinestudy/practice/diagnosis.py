@@ -116,12 +116,13 @@ def _vary_penalty(
 ) -> Explanation:
     """A sharp feature can pass for noise. So also vary the penalty before the noise is sought."""
     vary = partial(curve_remedies.vary_penalty, move_knots=remedies.knots)
-    unvaried = [] if remedies.adaptive else [found]
-    if found.noise is base.noise:
-        return most_convincing(*unvaried, with_noise(vary(found)))
-    noise_first = most_convincing(*unvaried, vary(found))
-    curve_first = with_noise(vary(found.refit(base.noise)))
+    in_plain_noise = found if found.noise is base.noise else found.refit(base.noise)
+    curve_first = with_noise(vary(in_plain_noise))
+    others = [] if remedies.adaptive else [found]
+    if found.noise is not base.noise and curve_first.noise is not base.noise:
+        # Some of the noise is real, so also vary the penalty under the noise that was found.
+        others = [most_convincing(*others, vary(found))]
     swallowed = 0.0
-    if found.noise.correlations:
-        swallowed = max(1 - curve_first.variance / noise_first.variance, 0)
-    return most_convincing(noise_first, curve_first, doubt=DOUBT * swallowed)
+    if others and found.noise.correlations:
+        swallowed = max(1 - curve_first.variance / others[0].variance, 0)
+    return most_convincing(*others, curve_first, doubt=DOUBT * swallowed)

@@ -17,7 +17,6 @@ from splinestudy.practice.residuals import row_residuals
 from splinestudy.selection import lowest_minimum
 from splinestudy.solver import Decomposition
 
-HOPELESS = 1  # in the score: a correlation that gains less is too unlikely to widen the band
 COPIES = 1 - 1e-7  # of the variance: tied rows that share more are copies, however few they are
 TIED = 1.2  # rows for each distinct x: fewer ties cannot tell how much they share
 AGREEMENT = 2.3  # standard errors, which nine or ten distinct x can seldom reach
@@ -56,7 +55,7 @@ def ties_agree(shared: Explanation) -> bool:
 def correlate(current: Explanation, must: bool) -> Explanation:
     """Whiten by the likeliest correlations. A slower noise that also fits is their rival."""
     proposal = correlation.propose(current)
-    if proposal.gain < HOPELESS and not must:
+    if proposal.gain <= 0 and not must:
         return current
     best = current.refit(replace(current.noise, correlations=proposal.likeliest))
     if current.sample.n > TIED * len(current.sample.sites.values):
