@@ -358,6 +358,14 @@ def test_a_noise_that_cannot_be_had_is_refused(keywords, message):
         ss.fit(*LAKE[:, :20], **keywords)
 
 
+def test_a_spread_or_a_shared_error_needs_a_few_distinct_x():
+    x, y = np.arange(60) % 3, np.random.default_rng(0).normal(size=60)
+    with pytest.raises(ValueError, match="needs 4 distinct x"):
+        ss.fit(x, y, noise="shared")
+    with pytest.raises(ValueError, match="needs 3 distinct x"):
+        ss.fit(x > 0, y, degree=1, noise="spread")
+
+
 def test_the_band_in_a_gap_holds_the_curve():
     days, held = np.arange(90, 360), []
     for seed in range(5):

@@ -6,7 +6,7 @@ from scipy.signal import lfilter
 
 import splinestudy as ss
 from splinestudy import solver
-from splinestudy.practice import checks, diagnosis, explanation
+from splinestudy.practice import checks, correlation, diagnosis, explanation
 from splinestudy.studies import curves
 
 
@@ -41,13 +41,19 @@ def sizes(monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("module", "constant", "curve", "n", "r"),
-    [(diagnosis, "DOUBT", doppler, 100, 0.4), (checks, "WIGGLY", lambda x: x, 100, 0.5)],
+    ("module", "constant", "without", "curve", "n", "r"),
+    [
+        (diagnosis, "DOUBT", 0, doppler, 100, 0.4),
+        (checks, "WIGGLY", 0, lambda x: x, 100, 0.5),
+        (correlation, "SLOW_CHARGE", 0, curves.g1, 60, 0.2),
+        (correlation, "FEWEST_INDEPENDENT", 1.01, curves.chirp, 60, 0.2),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_a_constant_lowers_the_loss(monkeypatch, module, constant, curve, n, r):
+def test_a_constant_lowers_the_loss(monkeypatch, module, constant, without, curve, n, r):
     sets = data_sets(curve, n, r, 40)
     with_it = mean_loss(curve, sets)
-    monkeypatch.setattr(module, constant, 0)
+    monkeypatch.setattr(module, constant, without)
     assert mean_loss(curve, sets) > 1.03 * with_it
 
 

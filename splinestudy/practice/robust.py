@@ -27,7 +27,7 @@ DF = 4  # of Student's t: it costs about a tenth more error on normal noise
 WINDOW = 7  # rows in the running median of the start, which ignores three wild ones in a row
 ROUNDS = 2  # the first only finds the wild points, and the second chooses λ without them
 SETTLED = 1e-3  # a change in the weights that no longer shows in the curve
-MOST_STEPS = 100  # about ten are usual
+MOST_STEPS = 100  # in case the weights never settle
 SLIGHT = 0.15  # of its weight: normal noise leaves a row so little about once in ten thousand
 
 
