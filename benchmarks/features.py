@@ -28,9 +28,9 @@ OPTIONS: list[dict[str, Any]] = [
 
 
 def seconds(work: Callable[[], Any]) -> float:
-    """The median CPU time of as many calls as fit in a tenth of a second."""
+    """The median CPU time of as many calls as fill a tenth of a second, and of three if quick."""
     times: list[float] = []
-    while sum(times) < 0.1:
+    while sum(times) < (0.1 if len(times) >= 3 else 1):
         start = time.process_time()
         work()
         times.append(time.process_time() - start)

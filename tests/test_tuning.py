@@ -50,6 +50,7 @@ def sizes(monkeypatch):
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
+@pytest.mark.filterwarnings("ignore::splinestudy.CorrelatedResidualsWarning")
 def test_a_constant_lowers_the_loss(monkeypatch, module, constant, without, curve, n, r):
     sets = data_sets(curve, n, r, 40)
     with_it = mean_loss(curve, sets)
@@ -62,7 +63,6 @@ def test_a_constant_lowers_the_loss(monkeypatch, module, constant, without, curv
     [
         (checks, "WAVE_CHARGE", 0, data_sets(curves.sine, 600, 0, 200)),
         (checks, "AMPLE", np.inf, data_sets(lambda x: 3 * np.sin(25 * x), 3000, 0, 10)),
-        (checks, "ALIKE", 0, data_sets(curves.sine, 100, 0, 100)),
         (checks, "PATCHY", 0, data_sets(curves.sine, 300, 0.5, 10)),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -77,6 +77,11 @@ def test_a_constant_spares_needless_fits(monkeypatch, sizes, module, constant, w
     with_it = work()
     monkeypatch.setattr(module, constant, without)
     assert work() > 1.1 * with_it
+
+
+def test_plain_noise_seldom_gets_a_closer_look_for_correlation():
+    fits = [ss.fit(x, y, knots=35) for x, y in data_sets(curves.sine, 100, 0, 100)]
+    assert np.mean([fit._solution.checks.alike for fit in fits]) < 0.2
 
 
 def test_a_close_rival_widens_the_band(monkeypatch):
