@@ -27,6 +27,10 @@ def doppler(x):
     return 2 * np.sqrt(x * (1 - x)) * np.sin(2.1 * np.pi / (x + 0.2))
 
 
+def quickening(x):
+    return 0.8 * np.sin(2 * np.pi * (np.exp(2.4 * x) - 1))
+
+
 @pytest.fixture
 def sizes(monkeypatch):
     """The size of each basis that is decomposed, which measures work without a clock."""
@@ -44,8 +48,10 @@ def sizes(monkeypatch):
     ("module", "constant", "without", "curve", "n", "r"),
     [
         (diagnosis, "DOUBT", 0, doppler, 100, 0.4),
+        (diagnosis, "INFLATED", np.inf, quickening, 200, 0.5),
+        (diagnosis, "CHASING", np.inf, lambda x: x, 100, 0.8),
         (checks, "WIGGLY", 0, lambda x: x, 100, 0.5),
-        (correlation, "SLOW_CHARGE", 0, curves.g1, 60, 0.2),
+        (correlation, "SLOW_CHARGE", 0, curves.chirp, 50, 0.3),
         (correlation, "FEWEST_INDEPENDENT", 1.01, curves.chirp, 60, 0.2),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -77,6 +83,12 @@ def test_a_constant_spares_needless_fits(monkeypatch, sizes, module, constant, w
     with_it = work()
     monkeypatch.setattr(module, constant, without)
     assert work() > 1.1 * with_it
+
+
+def test_a_strong_chirp_in_correlated_noise_mostly_stays_in_the_curve():
+    sets = data_sets(quickening, 400, 0.6, 20)
+    losses = [mean_loss(quickening, [one]) for one in sets]
+    assert np.quantile(losses, 0.6) < 0.3**2  # a straight line loses over three times that
 
 
 def test_plain_noise_seldom_gets_a_closer_look_for_correlation():

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import inf
+from math import inf, log
 
 from splinestudy._inputs.options import Remedies
 from splinestudy.practice import curve_remedies, noise_remedies
@@ -12,7 +12,9 @@ from splinestudy.practice.explanation import Explanation, likeliest, most_convin
 from splinestudy.practice.layout import Layout
 from splinestudy.practice.noise import Noise
 
-DOUBT = 20  # in the score, against correlated noise that has swallowed the whole of a patchy curve
+DOUBT = 25  # in the score, against correlated noise, times the log of how far it inflates σ²
+INFLATED = 2  # times σ²: noise that takes over so much of a fit may have swallowed a chirp
+CHASING = 0.5  # edf for each row: so rough a curve would fit correlated noise just as closely
 Step = Callable[[Explanation], Explanation]
 
 
@@ -107,7 +109,7 @@ def _is_patchy(base: Explanation, found: Explanation) -> bool:
     if found.checks.lump[0] > SUSPECT:
         return True
     if found.noise.correlations:
-        return bends_in_patches(base)
+        return bends_in_patches(base) or found.variance > INFLATED * base.variance
     return found.noise is not base.noise and bends_in_patches(found)
 
 
@@ -122,7 +124,12 @@ def _vary_penalty(
     if found.noise is not base.noise and curve_first.noise is not base.noise:
         # Some of the noise is real, so also vary the penalty under the noise that was found.
         others = [most_convincing(*others, vary(found))]
-    swallowed = 0.0
-    if others and found.noise.correlations:
-        swallowed = max(1 - curve_first.variance / others[0].variance, 0)
-    return most_convincing(*others, curve_first, doubt=DOUBT * swallowed)
+    doubt = _doubt(others[0], curve_first) if others and found.noise.correlations else 0
+    return most_convincing(*others, curve_first, doubt=doubt)
+
+
+def _doubt(noisy: Explanation, rough: Explanation) -> float:
+    """How much likelier correlated noise must be, to replace a curve that leaves far less over."""
+    inflation = max(noisy.variance / rough.variance, 1)
+    roughness = rough.edf[0] / rough.model.sample.n
+    return DOUBT * log(inflation) * max(1 - roughness / CHASING, 0)
