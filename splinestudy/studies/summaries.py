@@ -124,9 +124,10 @@ def compare(
             f"{list(rows[factor].unique())}"
         )
     keys = [*DATA_SET, *others]
-    reference = rows.loc[is_baseline, [*keys, value]].rename(columns={value: "_baseline"})
-    pairs = rows[~is_baseline].merge(reference, on=keys)
-    if pairs.empty or pairs.duplicated([*keys, factor]).any():
+    rows = rows.assign(_set=rows.groupby(keys, observed=True, dropna=False, sort=False).ngroup())
+    reference = rows.loc[is_baseline, ["_set", value]].rename(columns={value: "_baseline"})
+    pairs = rows[~is_baseline].merge(reference, on="_set")
+    if pairs.empty or pairs.duplicated(["_set", factor]).any():
         raise ValueError(
             f"each data set needs one row for {baseline!r} and one for each method that it is "
             f"compared with, alike in {', '.join(keys)}"

@@ -137,6 +137,13 @@ def test_values_that_are_not_positive_have_no_geometric_mean():
     assert np.isfinite(summary["mean"][0]) and np.isnan(summary["geomean"][0])
 
 
+def test_curves_may_have_names_of_mixed_types():
+    rows = make_rows(sizes=(20, 30))
+    names = pd.Series([("wave", 1) if n == 20 else 2 for n in rows["n"]])
+    named = rows.assign(curve=pd.Categorical(names, categories=names.unique()))
+    assert compare(named, "a")["ratio"].tolist() == compare(rows, "a")["ratio"].tolist()
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [
