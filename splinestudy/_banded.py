@@ -117,6 +117,9 @@ class Banded(Decomposition):
         self._known: dict[float, Array] = {}
         self.rank = min(round(self._sums(self._least_lam)[0]), len(sample.sites.values))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Banded, (self.sample, self._penalty, self.basis.knots)
+
     @cached_property
     def parts(self) -> Split:  # type: ignore[override]
         return self._penalty.on(self.basis.knots)
@@ -127,7 +130,7 @@ class Banded(Decomposition):
 
     def __getattr__(self, name: str) -> Any:
         """All that only a decomposition has, such as `s` and `z`."""
-        if name.startswith("__") or name in ("dense", "parts"):
+        if name.startswith("__"):
             raise AttributeError(name)
         return getattr(self.dense, name)
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import lapack
@@ -85,6 +85,10 @@ class Decomposition:
         self.z2 = self.z**2
         self.leftover = np.maximum(leftover, sample.rounding)
         self.negligible = 1e-10 * beyond_free + 2 * sample.rounding
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle only what was decomposed: the factors are several times as large."""
+        return Decomposition, (self.sample, self.parts)
 
     @cached_property
     def log_s2_range(self) -> tuple[float, float]:

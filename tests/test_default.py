@@ -323,9 +323,13 @@ def test_the_band_holds_a_cycle_in_correlated_noise():
     assert np.mean(held) > 0.89
 
 
-def test_a_fit_keeps_nothing_of_what_it_discarded():
-    walk = np.random.default_rng(0).normal(size=3000).cumsum()
-    assert len(pickle.dumps(ss.fit(np.arange(3000), walk))) < 600_000
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fit_pickles_small_and_comes_back_whole(seed):
+    x = np.arange(3000)
+    fit = ss.fit(x, np.random.default_rng(seed).normal(size=3000).cumsum())
+    stored = pickle.dumps(fit)
+    assert len(stored) < 600_000
+    assert_allclose(pickle.loads(stored).interval(x), fit.interval(x), atol=1e-6)
 
 
 def test_a_recipe_stays_the_textbooks_unless_asked():
